@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/rham/base.h version_lines REGEX "^#define RHAM_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
+list(JOIN version_numbers "." version)
+project(rham VERSION ${version} DESCRIPTION "Finite element exterior calculus on B-splines" LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(RHAM_MPI AUTO CACHE STRING "Use MPI: AUTO, ON or OFF")
+set(RHAM_OPENMP AUTO CACHE STRING "Use OpenMP threads: AUTO, ON or OFF")
+set(RHAM_PETSC AUTO CACHE STRING "Build librham_petsc: AUTO, ON or OFF")
+set(RHAM_CUDA OFF CACHE STRING "CUDA backend: ON, OFF, or STAND_IN to run it on the CPU in tests")
+option(RHAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RHAM_WERROR "Treat warnings as errors" OFF)
+option(RHAM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+if(RHAM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+# Finds what rham builds on, and sets RHAM_HAVE_<NAME>. Only BLAS and LAPACK are required.
+
+# An option is AUTO (use the package if it is there), ON (require it) or OFF.
+macro(rham_find_optional option package)
+  if(${option} STREQUAL "AUTO")
+    find_package(${package} QUIET ${ARGN})
+  elseif(${option})
+    find_package(${package} REQUIRED ${ARGN})
+  endif()
+endmacro()
+
+find_package(LAPACK REQUIRED)
+
+rham_find_optional(RHAM_OPENMP OpenMP COMPONENTS C)
+if(RHAM_OPENMP AND OpenMP_C_FOUND)
+  set(RHAM_HAVE_OPENMP ON)
+endif()
+
+rham_find_optional(RHAM_MPI MPI COMPONENTS C)
+if(RHAM_MPI AND MPI_C_FOUND)
+  set(RHAM_HAVE_MPI ON)
+  include(CheckCSourceCompiles)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+  check_c_source_compiles("#include <mpi.h>
+    #ifdef OPEN_MPI
+    #include <mpi-ext.h>
+    #endif
+    int main(void) { int (*query)(void) = MPIX_Query_cuda_support; return query(); }" RHAM_HAVE_MPIX_QUERY)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+endif()
+
+if(RHAM_CUDA)
+  set(RHAM_HAVE_CUDA ON)
+endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-march=x86-64-v4 RHAM_HAVE_X86_PATHS)
+endif()

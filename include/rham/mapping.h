@@ -1,0 +1,60 @@
+/* Mappings F from the unit cube (eta) to physical space (x). Every rank holds the whole of one. */
+#ifndef RHAM_MAPPING_H
+#define RHAM_MAPPING_H
+
+#include "rham/spline.h"
+
+RHAM_BEGIN_DECLS
+
+typedef struct rham_mapping rham_mapping;
+
+typedef struct {
+  const char *name;
+  double value;
+} rham_parameter;
+
+typedef struct {
+  const char *name;                 /* "Cuboid", "Colella", "IGAPolarTorus", ... */
+  const rham_parameter *parameters; /* those left out keep their defaults */
+  int parameter_count;
+  int cells[2], degree[2]; /* the poloidal grid of a named spline mapping; 0: its default. Others ignore them */
+  int64_t reserved[6];
+} rham_mapping_desc;
+
+/** A mapping by name. One that folds over is refused. Collective. */
+RHAM_API rham_status rham_mapping_create(rham_ctx *ctx, const rham_mapping_desc *desc, rham_mapping **out);
+RHAM_API void rham_mapping_release(rham_mapping **mapping);
+
+/** Whether the face eta1 = 0 collapses to a line. */
+RHAM_API bool rham_mapping_has_pole(const rham_mapping *mapping);
+/** Whether fields on it are naturally periodic in a direction: an angle, or the axis of a cylinder or of Colella. */
+RHAM_API bool rham_mapping_periodic(const rham_mapping *mapping, int direction);
+
+/** DF[i][j] is the derivative of x_i by eta_j, and G is DF^T DF. Matrices are row-major. */
+typedef enum {
+  RHAM_POSITION,          /* F: 3 numbers */
+  RHAM_JACOBIAN,          /* DF: 9 */
+  RHAM_DETERMINANT,       /* det DF, signed: 1 */
+  RHAM_JACOBIAN_INVERSE,  /* 9 */
+  RHAM_METRIC,            /* G: 9 */
+  RHAM_METRIC_INVERSE,    /* 9 */
+  RHAM_SECOND_DERIVATIVES /* [i][j][k], of x_i by eta_j and eta_k: 27 */
+} rham_quantity;
+
+/** How many numbers a quantity has at a point. */
+RHAM_API int rham_quantity_size(rham_quantity quantity);
+
+/** What became of one point of a batch. All results of a point that is not RHAM_POINT_OK are 0. */
+typedef enum {
+  RHAM_POINT_OK,
+  RHAM_POINT_OUTSIDE, /* outside the domain, or not a number */
+  RHAM_POINT_SINGULAR /* the result does not exist there, as on a pole */
+} rham_point_flag;
+
+/** values[count][size] at eta[count][3]. The arrays, flags[count] too, are on the host or all on the context's device.
+ *  If flags is NULL, a point that would be flagged is an error. Not collective. */
+RHAM_API rham_status rham_mapping_evaluate(const rham_mapping *mapping, rham_quantity quantity, int64_t count,
+                                           const double *eta, double *values, int32_t *flags);
+
+RHAM_END_DECLS
+#endif

@@ -1,0 +1,39 @@
+/* What a kind of operator provides. Its struct begins with `rham_op op`. */
+#ifndef RHAM_LINALG_OPERATOR_H
+#define RHAM_LINALG_OPERATOR_H
+
+#include "linalg/vector.h"
+#include "rham/operator.h"
+
+RHAM_BEGIN_DECLS
+
+/* Collects an operator's entries by natural index. Any rank may add to any row, and repeats are summed. */
+typedef struct rham_entries rham_entries;
+rham_status rham_entries_add(rham_entries *entries, int64_t row, int64_t column, double value);
+/* If so, entries off the diagonal are dropped, and need not be added. */
+bool rham_entries_diagonal_only(const rham_entries *entries);
+
+/* On backend arrays that do not overlap. Sets all of y, and defers failures. */
+typedef void rham_apply_fn(rham_op *op, const double *x, double *y);
+
+typedef struct {
+  rham_apply_fn *apply;
+  rham_apply_fn *apply_transposed;                            /* may be NULL */
+  rham_status (*entries)(rham_op *op, rham_entries *entries); /* may be NULL; does not communicate */
+  void (*destroy)(rham_op *op);                               /* may be NULL; also gets half-built operators */
+} rham_op_methods;
+
+struct rham_op {
+  rham_object object;
+  const rham_op_methods *methods;
+  rham_space *domain, *codomain;
+  char name[RHAM_NAME_BYTES];
+  bool transposable; /* starts as whether the method exists; a composition clears it if a part lacks one */
+};
+
+/* Sets *out to a zeroed struct of that size with its rham_op filled in. */
+rham_status rham_op_new(size_t bytes, const rham_op_methods *methods, const char *name, rham_space *domain,
+                        rham_space *codomain, rham_op **out);
+
+RHAM_END_DECLS
+#endif

@@ -1,0 +1,35 @@
+/* The way between a vector, polar or not, and a tensor-product patch: halos, the pole and the walls in one step. */
+#ifndef RHAM_POLAR_VIEW_H
+#define RHAM_POLAR_VIEW_H
+
+#include "linalg/operator.h"
+#include "polar/polar.h"
+
+RHAM_BEGIN_DECLS
+
+typedef struct {
+  rham_space *tensor;
+  rham_polar *polar;     /* NULL: vectors are in the tensor space, and X below is the identity */
+  rham_extraction which; /* X */
+  rham_walls walls;      /* B */
+  rham_patch patch;
+} rham_view_desc;
+
+typedef struct rham_view rham_view; /* counted: release it with rham_drop() */
+
+/* Collective; the caller releases *out after a failure too. */
+rham_status rham_view_create(const rham_view_desc *desc, rham_view **out);
+const rham_patch *rham_view_patch(const rham_view *view);
+
+/* patch = the patch's part of X^T B x. On backend arrays; all ranks take part; failures are deferred. */
+void rham_view_fill(rham_view *view, const double *x, double *patch);
+/* Its transpose: y = B X (the sum of all ranks' patches). */
+void rham_view_reduce(rham_view *view, const double *patch, double *y);
+
+/* Add the entries that one entry of a tensor-product matrix A gives to (B X) A (B X)^T, with X and B those of the two
+ * views. Indices are inside the components, so already wrapped. */
+rham_status rham_view_add_entry(rham_view *rows, int row_component, const int row[3], rham_view *columns,
+                                int column_component, const int column[3], double value, rham_entries *entries);
+
+RHAM_END_DECLS
+#endif

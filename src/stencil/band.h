@@ -1,0 +1,40 @@
+/* A 1D matrix whose rows are short runs, and its product along one axis of a 3D array. Kronecker products,
+ * evaluation on grids, load vectors and assembly are all sequences of such sweeps. */
+#ifndef RHAM_STENCIL_BAND_H
+#define RHAM_STENCIL_BAND_H
+
+#include "core/memory.h"
+
+RHAM_BEGIN_DECLS
+
+typedef struct {
+  int32_t first, count;
+} rham_run;
+
+typedef struct {
+  int rows, columns, width;
+  rham_buffer runs;   /* rham_run[rows], inside the columns, each at most width long */
+  rham_buffer values; /* double[rows][width] */
+} rham_band;
+
+/* A band with empty rows, to be filled through its host copies before its first use. Free it after a failure too. */
+rham_status rham_band_init(rham_ctx *ctx, int rows, int columns, int width, rham_band *band);
+rham_status rham_band_transpose(rham_ctx *ctx, const rham_band *band, rham_band *transposed);
+void rham_band_free(rham_ctx *ctx, rham_band *band);
+
+static inline rham_run *rham_band_run(const rham_band *band, int row) { return (rham_run *)band->runs.host + row; }
+static inline double *rham_band_row(const rham_band *band, int row)
+{
+  return (double *)band->values.host + (int64_t)row * band->width;
+}
+
+/* out[outer][rows][inner] = (or +=) band times in[outer][columns][inner]. Backend arrays; failures are deferred. */
+void rham_sweep(rham_ctx *ctx, const rham_band *band, int64_t outer, int64_t inner, const double *in, double *out,
+                bool add);
+
+/* The Kronecker product of three bands on a row-major array, with work[rham_sweep3_work(bands)] in between. */
+int64_t rham_sweep3_work(const rham_band *const bands[3]);
+void rham_sweep3(rham_ctx *ctx, const rham_band *const bands[3], const double *in, double *out, bool add, double *work);
+
+RHAM_END_DECLS
+#endif
