@@ -1,0 +1,30 @@
+/* Preconditioners that are built from a bilinear form's own description. Everything here is collective. */
+#ifndef RHAM_SOLVE_H
+#define RHAM_SOLVE_H
+
+#include "rham/cg.h"
+#include "rham/form.h"
+
+RHAM_BEGIN_DECLS
+
+typedef enum {
+  RHAM_PRECONDITIONER_AUTO,     /* the first of the following that applies to the form */
+  RHAM_PRECONDITIONER_AVERAGED, /* V0, values and first derivatives: the exact inverse, pole included, of the form with
+                                   its diagonal weights averaged over eta2 and eta3 */
+  RHAM_PRECONDITIONER_SCALED,   /* forms of values alone: the inverse Kronecker mass matrix of each component, scaled
+                                   to the form's diagonal */
+  RHAM_PRECONDITIONER_JACOBI    /* the inverse of the form's diagonal */
+} rham_preconditioner_method;
+
+typedef struct {
+  rham_preconditioner_method method;
+  int64_t reserved[8];
+} rham_preconditioner_desc;
+
+/** A symmetric approximate inverse, for rham_cg_desc.preconditioner, of an operator made by rham_form_create(),
+ *  rham_derham_mass() or rham_derham_stiffness() between a space and itself. It is zero on Dirichlet faces, and is not
+ *  changed by later changes to the form. desc may be NULL. rham_op_name() of the result tells the method. */
+RHAM_API rham_status rham_preconditioner_create(rham_op *form, const rham_preconditioner_desc *desc, rham_op **out);
+
+RHAM_END_DECLS
+#endif
