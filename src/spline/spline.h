@@ -3,6 +3,7 @@
 #define RHAM_SPLINE_SPLINE_H
 
 #include "core/object.h"
+#include "rham/kernel/spline.h"
 #include "rham/spline.h"
 
 RHAM_BEGIN_DECLS
@@ -31,6 +32,14 @@ static inline int rham_spline_order(const rham_spline *spline, rham_basis basis)
   return spline->degree + (basis == RHAM_N);
 }
 
+/* A view of the host's tables. */
+static inline rham_spline_view rham_spline_host_view(const rham_spline *spline)
+{
+  const rham_spline_view view = {spline->breaks, spline->knots,       spline->first,   spline->cells,
+                                 spline->degree, spline->dim[RHAM_N], spline->periodic};
+  return view;
+}
+
 /* The cell of x in [0, 1]: a break belongs to the cell on its right, and 1 to the last one. */
 int rham_spline_cell(const rham_spline *spline, double x);
 
@@ -40,6 +49,10 @@ void rham_spline_values(const rham_spline *spline, rham_basis basis, int derivat
 
 /* Whether both have the same degree, ends and knots. */
 bool rham_spline_same(const rham_spline *a, const rham_spline *b);
+
+/* Turn values[outer][dim][inner] at the interpolation points into coefficients of the N splines, in place. On the
+ * host, and local. */
+rham_status rham_spline_interpolate(const rham_spline *spline, int64_t outer, int64_t inner, double *values);
 
 /* The Gauss-Legendre rule on [0, 1], with rising points; count is 1 to RHAM_MAX_GAUSS_POINTS. */
 void rham_gauss_rule(int count, double *points, double *weights);
