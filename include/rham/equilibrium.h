@@ -16,7 +16,8 @@ typedef struct {
   int64_t reserved[4];
 } rham_equilibrium_desc;
 
-/** An analytic equilibrium by name. Collective. */
+/** An analytic equilibrium by name, with Struphy's parameters. ShearedSlab is in force balance; its parameter
+ *  "unbalanced" = 1 gives Struphy's pressure, which is not. Collective. */
 RHAM_API rham_status rham_equilibrium_create(rham_ctx *ctx, const rham_equilibrium_desc *desc, rham_equilibrium **out);
 
 typedef struct {
@@ -42,8 +43,9 @@ typedef struct {
   double axis_r, axis_z;
   double psi_axis, psi_boundary; /* the normalised flux is 0 at the one and 1 at the other */
   double b_axis;                 /* B_phi on the axis */
+  double psi_scale;              /* psi over a file's own flux: +-1 or +-1 / (2 pi) */
   int cocos;                     /* the convention that a file was read in */
-  int64_t reserved[12];
+  int64_t reserved[11];
 } rham_equilibrium_info;
 
 /** Not collective. */
