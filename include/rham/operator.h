@@ -41,6 +41,9 @@ typedef struct {
 } rham_op_callbacks;
 RHAM_API rham_status rham_op_from_callbacks(rham_space *domain, rham_space *codomain,
                                             const rham_op_callbacks *callbacks, rham_op **out);
+/** Leave a message for rham_last_error(), and return the status. In an operator's callback that then fails, the
+ *  message becomes part of the failure's. Not collective. */
+RHAM_API rham_status rham_set_error(rham_ctx *ctx, rham_status status, const char *message);
 
 RHAM_API rham_status rham_op_identity(rham_space *space, rham_op **out);
 /** The diagonal matrix of a vector, whose later changes it follows. */

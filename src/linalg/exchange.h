@@ -27,7 +27,8 @@ rham_status rham_exchange_create(rham_space *space, int64_t count, const rham_re
 typedef enum { RHAM_SCATTER_SET, RHAM_SCATTER_ADD } rham_scatter;
 
 /* All ranks call these in the same order; failures are deferred. Arrays are on the backend. Between a begin and its
- * end, other plans may begin and end. A scatter leaves alone the entries that no rank asked for. */
+ * end, other plans may begin and end. A scatter leaves alone the entries that no rank asked for; of several values
+ * set to one entry, any one stays. A begin does all the copies within the rank. Copies to or from NULL are skipped. */
 void rham_gather_begin(rham_exchange *exchange, const double *owned, double *work);
 void rham_gather_end(rham_exchange *exchange, double *work);
 void rham_scatter_begin(rham_exchange *exchange, const double *work, double *owned, rham_scatter how);

@@ -7,7 +7,8 @@
 
 RHAM_BEGIN_DECLS
 
-/* Collects an operator's entries by natural index. Any rank may add to any row, and repeats are summed. */
+/* Collects an operator's entries by natural index. Any rank may add to any row, and repeats are summed. An
+ * export asks twice, to count and then to store, and must be given the same entries both times. */
 typedef struct rham_entries rham_entries;
 rham_status rham_entries_add(rham_entries *entries, int64_t row, int64_t column, double value);
 /* If so, entries off the diagonal are dropped, and need not be added. */
@@ -34,6 +35,19 @@ struct rham_op {
 /* Sets *out to a zeroed struct of that size with its rham_op filled in. */
 rham_status rham_op_new(size_t bytes, const rham_op_methods *methods, const char *name, rham_space *domain,
                         rham_space *codomain, rham_op **out);
+
+/* Refuses an operator without a transposed apply, by name. */
+rham_status rham_op_require_transpose(const rham_op *op);
+
+/* Where a part lies in the operator that it is a part of. */
+typedef struct {
+  double weight;
+  bool transposed;
+  int64_t row, column; /* the natural indices of its corner */
+} rham_placement;
+
+/* For the entries method of a composition: add a part's entries, or refuse the part by name. */
+rham_status rham_entries_add_part(rham_entries *entries, rham_op *part, rham_placement placement);
 
 RHAM_END_DECLS
 #endif

@@ -39,6 +39,9 @@ struct rham_space {
 rham_status rham_space_from_segments(rham_ctx *ctx, const char *name, int count, const rham_segment_desc *segments,
                                      rham_space **out);
 
+/* rham_space_create_block() with no communication; the caller releases *out after a failure too. */
+rham_status rham_space_build_block(rham_ctx *ctx, int count, rham_space *const *parts, rham_space **out);
+
 /* Same context, name and layout. */
 bool rham_space_same(const rham_space *a, const rham_space *b);
 /* Refuses with both names, as in: "<what> is in 'V1 ...', but 'V0 ...' is needed". */
@@ -47,6 +50,10 @@ rham_status rham_space_require(const rham_space *needed, const rham_space *given
 /* The rank that owns a natural index, and in *local the index on that rank. */
 int rham_space_owner(const rham_space *space, int64_t natural, int64_t *local);
 int64_t rham_space_natural(const rham_space *space, int64_t local);
+/* The segment that holds a natural index, and the entry's place in it. */
+int rham_space_locate(const rham_space *space, int64_t natural, int64_t index[3]);
+/* Which of a segment's parts along one direction holds an index. */
+int rham_segment_part(const rham_segment *segment, int direction, int64_t index);
 
 RHAM_END_DECLS
 #endif
