@@ -2,9 +2,6 @@
 # also runs on 2, 3, 4 and 6 ranks. In a CUDA build each runs on the device, with the label "device".
 # A module with other needs has a tests.cmake of its own.
 
-find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
-find_library(CMOCKA_LIBRARY cmocka REQUIRED)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(rham_test_support STATIC ${support_sources})
 target_include_directories(rham_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -16,11 +13,24 @@ target_compile_definitions(rham_test_support PUBLIC RHAM_TEST_SOURCE_DIR="${CMAK
 set(rham_test_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
   OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive)
 if(RHAM_HAVE_CUDA)
   list(APPEND rham_test_environment RHAM_TEST_BACKEND=cuda)
 endif()
+
+if(RHAM_SANITIZE)
+  # MPI has no frame pointers, so only the slow unwinder finds the library that a leak of its own comes from.
+  list(APPEND rham_test_environment ASAN_OPTIONS=detect_leaks=1:allocator_may_return_null=1:fast_unwind_on_malloc=0
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/mpi-leaks.supp:print_suppressions=0
+    UBSAN_OPTIONS=print_stacktrace=1)
+endif()
+
+# Stands for the tests of a module that are written in Python, in a build that found none.
+function(rham_skip_without_python module)
+  add_test(NAME ${module} COMMAND sh -c "echo 'skipped: these tests need Python 3.9 or later'; exit 77")
+  set_tests_properties(${module} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
 
 # rham_add_test(NAME RANKS COMMAND...): a test on that many ranks; nothing if it needs MPI and the build has none.
 function(rham_add_test name ranks)
@@ -30,6 +40,9 @@ function(rham_add_test name ranks)
     add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
     set_property(TEST ${name} APPEND PROPERTY LABELS mpi)
     set_tests_properties(${name} PROPERTIES PROCESSORS 2)
+    if(ranks GREATER 2)
+      set_property(TEST ${name} APPEND PROPERTY LABELS many_ranks)
+    endif()
   else()
     return()
   endif()

@@ -1,0 +1,22 @@
+/* All of rham that needs no other package's header. rham/mpi.h and rham/petsc.h are included on their own. */
+#ifndef RHAM_RHAM_H
+#define RHAM_RHAM_H
+
+#include "rham/base.h"
+#include "rham/cg.h"
+#include "rham/context.h"
+#include "rham/csr.h"
+#include "rham/derham.h"
+#include "rham/equilibrium.h"
+#include "rham/field.h"
+#include "rham/form.h"
+#include "rham/mapping.h"
+#include "rham/operator.h"
+#include "rham/output.h"
+#include "rham/project.h"
+#include "rham/solve.h"
+#include "rham/spline.h"
+#include "rham/stencil.h"
+#include "rham/vector.h"
+
+#endif
