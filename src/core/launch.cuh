@@ -40,9 +40,7 @@ template <class T> static __device__ __forceinline__ T rham_shuffle(T value, int
   return __shfl_sync(0xffffffffU, value, lane);
 }
 
-#ifdef RHAM_HAVE_STAND_IN
-#include "stand_in/launch.h"
-#else
+#ifndef RHAM_HAVE_STAND_IN /* which brings its own versions of these two */
 /* The launch's `shared_bytes`, aligned to 16 and not set. */
 template <class T> static __device__ __forceinline__ T *rham_dynamic_shared()
 {
