@@ -8,9 +8,19 @@ add_library(rham_test_kernels STATIC ${here}/kernels.cu)
 target_link_libraries(rham_test_kernels PUBLIC rham_whitebox)
 rham_compile_kernels(rham_test_kernels ${here}/kernels.cu)
 rham_add_test_program(device ${here}/test_launch_mpi.c rham_test_kernels)
+rham_add_test_program(device ${here}/test_libraries.c)
 
 if(NOT RHAM_CUDA STREQUAL "STAND_IN")
   return()
+endif()
+include(${here}/suite.cmake)
+
+rham_add_test_program(stand_in ${here}/test_ordering.c rham_test_kernels)
+if(TARGET CUDA::cusparse)
+  rham_add_test_program(stand_in ${here}/test_verdicts.c ${CMAKE_DL_LIBS})
+  target_compile_definitions(test_stand_in_verdicts PRIVATE RHAM_REAL_CUSPARSE="$<TARGET_FILE:CUDA::cusparse>")
+else()
+  message(STATUS "No cuSPARSE library: the stand-in's verdicts are not compared with the real ones")
 endif()
 
 foreach(program kernel library mpi)
@@ -30,7 +40,7 @@ endfunction()
 
 function(plant program fault diagnosis)
   set(test stand_in.${program}.${fault})
-  add_test(NAME ${test} COMMAND faults_${program} ${fault})
+  rham_add_test(${test} 1 $<TARGET_FILE:faults_${program}> ${fault})
   expect(${test} "${diagnosis}")
 endfunction()
 

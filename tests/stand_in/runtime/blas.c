@@ -48,7 +48,7 @@ const char *cublasGetStatusName(cublasStatus_t status)
 
 const char *cublasGetStatusString(cublasStatus_t status) { return cublasGetStatusName(status); }
 
-typedef enum { AXPY, SCAL, COPY, DOT, NRM2, IAMAX, IAMAX_64 } vector_operation;
+typedef enum { AXPY, SCAL, COPY, DOT, NRM2, ASUM, IAMAX, IAMAX_64 } vector_operation;
 
 typedef struct {
   vector_operation operation;
@@ -90,13 +90,14 @@ static int64_t index_of_largest(const vector_call *call)
 static double sum_up(const vector_call *call)
 {
   long double squares = 0;
-  double products = 0;
+  double sum = 0;
   for (int64_t i = 0; i < call->n; i++) {
     const double x = call->x[i * call->x_step];
-    if (call->operation == DOT) products += x * call->y[i * call->y_step];
+    if (call->operation == DOT) sum += x * call->y[i * call->y_step];
+    else if (call->operation == ASUM) sum += fabs(x);
     else squares += (long double)x * x;
   }
-  return call->operation == DOT ? products : (double)sqrtl(squares);
+  return call->operation == NRM2 ? (double)sqrtl(squares) : sum;
 }
 
 static void run_vector_call(void *payload)
@@ -155,6 +156,11 @@ static cublasStatus_t start(cublasHandle_t handle, const char *name, vector_call
                                         double *result)                                                                \
   {                                                                                                                    \
     return start(handle, "cublasDnrm2", (vector_call){NRM2, n, x, incx, .result = result});                            \
+  }                                                                                                                    \
+  cublasStatus_t cublasDasum_v2##suffix(cublasHandle_t handle, integer n, const double *x, integer incx,               \
+                                        double *result)                                                                \
+  {                                                                                                                    \
+    return start(handle, "cublasDasum", (vector_call){ASUM, n, x, incx, .result = result});                            \
   }                                                                                                                    \
   cublasStatus_t cublasIdamax_v2##suffix(cublasHandle_t handle, integer n, const double *x, integer incx,              \
                                          integer *result)                                                              \
