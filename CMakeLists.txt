@@ -33,6 +33,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
+include(cmake/Petsc.cmake)
 
 if(RHAM_HAVE_TESTS)
   enable_testing()

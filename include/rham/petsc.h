@@ -21,8 +21,8 @@ RHAM_API rham_status rham_petsc_vec(rham_vec *vec, Vec *out);
  *  the device it may hold newer values on the host. `shared` comes from rham_petsc_vec(). */
 RHAM_API rham_status rham_petsc_vec_sync(rham_vec *vec, Vec shared);
 
-/** A shell Mat with the operator's product, and its transposed product and diagonal where it has them. After the
- *  operator changes, MatAssemblyBegin() and MatAssemblyEnd() make a KSP set its preconditioner up again. */
+/** A shell Mat with the operator's product, transposed product and diagonal; those that it lacks raise an error.
+ *  After it changes, MatAssemblyBegin() and MatAssemblyEnd() make a KSP set its preconditioner up again. */
 RHAM_API rham_status rham_petsc_mat(rham_op *op, Mat *out);
 /** Make pc a shell that applies the operator. */
 RHAM_API rham_status rham_petsc_set_pc(rham_op *op, PC pc);

@@ -34,8 +34,12 @@ RHAM_API rham_status rham_vec_create(rham_space *space, rham_vec **out);
 /** A vector round the caller's array of the local size, on the context's backend and aligned to 8 bytes. It is
  *  neither copied nor freed. Not collective. */
 RHAM_API rham_status rham_vec_wrap(rham_space *space, double *array, rham_vec **out);
+/** Move a wrapped vector to another such array, allocating nothing. Its parts do not follow. Not collective. */
+RHAM_API rham_status rham_vec_rewrap(rham_vec *vec, double *array);
 /** One part of a vector of a block space, sharing its memory. Not collective. */
 RHAM_API rham_status rham_vec_part(rham_vec *block, int part, rham_vec **out);
+/** Add a reference, and return the handle. */
+RHAM_API rham_vec *rham_vec_retain(rham_vec *vec);
 RHAM_API void rham_vec_release(rham_vec **vec);
 
 RHAM_API rham_space *rham_vec_space(const rham_vec *vec);

@@ -38,17 +38,31 @@ rham_status rham_vec_create(rham_space *space, rham_vec **out)
   return rham_finish(ctx, build_zeros(ctx, space, out), out);
 }
 
+static rham_status check_array(rham_ctx *ctx, const rham_space *space, const double *array)
+{
+  if (space->local_size == 0) return RHAM_OK;
+  RHAM_REQUIRE_POINTER(ctx, array);
+  RHAM_REQUIRE(ctx, (uintptr_t)array % sizeof *array == 0, "array is not aligned to 8 bytes");
+  RHAM_REQUIRE(ctx, !rham_on_device(ctx) || rham_device_can_reach(ctx, array),
+               "array is not memory of the context's GPU: copy a host array with rham_vec_set_local()");
+  return RHAM_OK;
+}
+
 rham_status rham_vec_wrap(rham_space *space, double *array, rham_vec **out)
 {
   rham_ctx *ctx = rham_ctx_of(space);
   RHAM_START(ctx, out);
-  if (space->local_size > 0) {
-    RHAM_REQUIRE_POINTER(ctx, array);
-    RHAM_REQUIRE(ctx, (uintptr_t)array % sizeof *array == 0, "array is not aligned to 8 bytes");
-    RHAM_REQUIRE(ctx, !rham_on_device(ctx) || rham_device_can_reach(ctx, array),
-                 "array is not memory of the context's GPU: copy a host array with rham_vec_set_local()");
-  }
+  RHAM_TRY(check_array(ctx, space, array));
   return rham_vec_new(space, array, out);
+}
+
+rham_status rham_vec_rewrap(rham_vec *vec, double *array)
+{
+  if (!vec) return RHAM_ERR_ARGUMENT;
+  RHAM_REQUIRE(vec->object.ctx, !vec->owns_array && !vec->whole, "vec was not made by rham_vec_wrap()");
+  RHAM_TRY(check_array(vec->object.ctx, vec->space, array));
+  vec->array = array;
+  return RHAM_OK;
 }
 
 rham_status rham_vec_part(rham_vec *block, int part, rham_vec **out)
@@ -66,6 +80,7 @@ rham_status rham_vec_part(rham_vec *block, int part, rham_vec **out)
   return RHAM_OK;
 }
 
+rham_vec *rham_vec_retain(rham_vec *vec) { return rham_retain(vec); }
 void rham_vec_release(rham_vec **vec) { rham_drop(vec); }
 rham_space *rham_vec_space(const rham_vec *vec) { return vec ? vec->space : NULL; }
 rham_backend rham_vec_backend(const rham_vec *vec) { return rham_ctx_backend(rham_ctx_of(vec)); }

@@ -1,0 +1,116 @@
+/* Errors, communicators and streams, between the two libraries. */
+#include "adapter.h"
+
+#ifdef PETSC_HAVE_CUDA
+#include <petscdevice.h>
+#if PETSC_VERSION_LT(3, 20, 0)
+#include <petscdevice_cuda.h>
+#endif
+#endif
+
+/* A status is raised as the first of its codes, so it survives the way through PETSc and back. */
+static const struct {
+  rham_status status;
+  PetscErrorCode code;
+} pairs[] = {
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_WRONG},
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_SIZ},
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_NULL},
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_INCOMP},
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_OUTOFRANGE},
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_WRONGSTATE},
+    {RHAM_ERR_ARGUMENT, PETSC_ERR_ARG_UNKNOWN_TYPE},
+    {RHAM_ERR_MEMORY, PETSC_ERR_MEM},
+    {RHAM_ERR_UNSUPPORTED, PETSC_ERR_SUP},
+    {RHAM_ERR_DEVICE, PETSC_ERR_GPU},
+    {RHAM_ERR_MPI, PETSC_ERR_MPI},
+    {RHAM_ERR_FILE, PETSC_ERR_FILE_OPEN},
+    {RHAM_ERR_FORMAT, PETSC_ERR_FILE_UNEXPECTED},
+    {RHAM_ERR_NUMERICAL, PETSC_ERR_FP},
+    {RHAM_ERR_NO_CONVERGENCE, PETSC_ERR_NOT_CONVERGED},
+};
+
+enum { PAIRS = sizeof pairs / sizeof *pairs };
+
+PetscErrorCode rham_petsc_raise(const rham_ctx *ctx, rham_status status)
+{
+  if (status == RHAM_OK) return PETSC_SUCCESS;
+  int p = 0;
+  while (p < PAIRS && pairs[p].status != status) p++;
+  SETERRQ(PETSC_COMM_SELF, p < PAIRS ? pairs[p].code : PETSC_ERR_USER, "%s", rham_last_error(ctx));
+}
+
+rham_status rham_petsc_status(rham_ctx *ctx, PetscErrorCode code)
+{
+  if (code == PETSC_SUCCESS) return RHAM_OK;
+  const char *general = NULL, *specific = NULL;
+  (void)PetscErrorMessage(code, &general, (void *)&specific); /* its const differs between releases */
+  int p = 0;
+  while (p < PAIRS && pairs[p].code != code) p++;
+  return rham_set_error(ctx, p < PAIRS ? pairs[p].status : RHAM_ERR_CALLBACK,
+                        specific && *specific ? specific : general);
+}
+
+rham_status rham_petsc_enter(rham_ctx *ctx)
+{
+  if (!ctx) return RHAM_ERR_ARGUMENT;
+  if (!PetscInitializeCalled || PetscFinalizeCalled)
+    return rham_set_error(ctx, RHAM_ERR_ARGUMENT, "PETSc is not running: call PetscInitialize first");
+#ifndef PETSC_HAVE_CUDA
+  if (rham_ctx_backend(ctx) == RHAM_CUDA)
+    return rham_set_error(ctx, RHAM_ERR_UNSUPPORTED,
+                          "the context is on CUDA, but this PETSc was built without CUDA (--with-cuda), so it cannot "
+                          "share device arrays");
+#endif
+  return rham_petsc_status(ctx, PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+}
+
+rham_status rham_petsc_leave(rham_ctx *ctx, PetscErrorCode code)
+{
+  (void)PetscPopErrorHandler();
+  return rham_petsc_status(ctx, code);
+}
+
+MPI_Comm rham_petsc_comm(const rham_ctx *ctx)
+{
+  int handle = 0;
+  return rham_ctx_comm(ctx, &handle) ? MPI_Comm_f2c((MPI_Fint)handle) : PETSC_COMM_SELF;
+}
+
+PetscErrorCode rham_petsc_sizes(const rham_space *space, PetscInt *local, PetscInt *global)
+{
+  PetscFunctionBegin;
+  *local = (PetscInt)rham_space_local_size(space);
+  *global = (PetscInt)rham_space_size(space);
+  PetscCheck(*global == rham_space_size(space), PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "'%s' has %lld entries, which needs a PETSc built --with-64-bit-indices", rham_space_name(space),
+             (long long)rham_space_size(space));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode rham_petsc_join_stream(rham_ctx *ctx, void **own_stream)
+{
+  PetscFunctionBegin;
+  *own_stream = rham_ctx_stream(ctx);
+#ifdef PETSC_HAVE_CUDA
+  if (rham_ctx_backend(ctx) == RHAM_CUDA) {
+#if PETSC_VERSION_GE(3, 20, 0)
+    PetscDeviceContext device = NULL;
+    void *address = NULL;
+    PetscCall(PetscDeviceContextGetCurrentContext(&device));
+    PetscCall(PetscDeviceContextGetStreamHandle(device, &address));
+    RHAM_PETSC_CALL(ctx, rham_ctx_set_stream(ctx, *(void **)address));
+#else
+    RHAM_PETSC_CALL(ctx, rham_ctx_set_stream(ctx, PetscDefaultCudaStream));
+#endif
+  }
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode rham_petsc_leave_stream(rham_ctx *ctx, void *own_stream)
+{
+  PetscFunctionBegin;
+  if (rham_ctx_stream(ctx) != own_stream) RHAM_PETSC_CALL(ctx, rham_ctx_set_stream(ctx, own_stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

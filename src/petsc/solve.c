@@ -1,0 +1,180 @@
+/* A whole solve in a KSP. A Krylov method judges itself by a recurrence, or in the preconditioner's norm, so the KSP
+ * solves for a correction, and is asked again as long as the true residual is too large and still falls. */
+#include "adapter.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef struct {
+  rham_ctx *ctx;
+  rham_op *a;
+  rham_cg_desc desc;
+  const rham_vec *b;
+  rham_vec *x, *residual, *correction;
+  Vec shared_residual, shared_correction;
+  Mat mat;
+  KSP ksp;
+  double b_norm;
+  double unit; /* of the vectors that the KSP sees */
+  rham_solve_info info;
+} solver;
+
+static PetscErrorCode forward_progress(KSP ksp, PetscInt iteration, PetscReal norm, void *user)
+{
+  const solver *s = user;
+  (void)ksp;
+  if (iteration > 0 || s->info.iterations == 0)
+    s->desc.monitor(s->info.iterations + (int)iteration, norm * s->unit / s->b_norm, s->desc.user);
+  return PETSC_SUCCESS;
+}
+
+/* Where the method can, and the options do not say otherwise, it stops on the norm that will be checked. */
+static PetscErrorCode prefer_true_norm(KSP ksp)
+{
+  PetscBool able = PETSC_FALSE, norm_given = PETSC_FALSE, side_given = PETSC_FALSE;
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &able, KSPCG, KSPPIPECG, KSPFCG, KSPGMRES, KSPBCGS,
+                                      KSPRICHARDSON, ""));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_norm_type", &norm_given));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_pc_side", &side_given));
+  if (able && !norm_given && !side_given) PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode check_options(const rham_cg_desc *desc)
+{
+  PetscFunctionBegin;
+  for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++)
+    RHAM_PETSC_REQUIRE(desc->reserved[i] == 0, "desc->reserved is not zero");
+  RHAM_PETSC_REQUIRE(desc->rtol >= 0 && desc->rtol < 1, "rtol is %g; it must be at least 0 and below 1", desc->rtol);
+  RHAM_PETSC_REQUIRE(desc->max_iterations >= 0, "max_iterations is %d; it must not be negative", desc->max_iterations);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* librham compares the spaces, as PETSc would compare only their sizes. */
+static PetscErrorCode check_spaces(solver *s)
+{
+  rham_op *chain[3] = {s->a, s->desc.preconditioner ? s->desc.preconditioner : s->a, s->a}, *product = NULL;
+  PetscFunctionBegin;
+  RHAM_PETSC_REQUIRE(s->b && s->x, "%s is NULL", s->b ? "x" : "b");
+  RHAM_PETSC_REQUIRE(s->b != s->x, "b and x overlap");
+  RHAM_PETSC_CALL(s->ctx, rham_op_product(s->desc.preconditioner ? 3 : 2, chain, &product));
+  rham_op_release(&product);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode set_up(solver *s)
+{
+  PC pc = NULL;
+  PetscFunctionBegin;
+  PetscCall(check_options(&s->desc));
+  PetscCall(check_spaces(s));
+  RHAM_PETSC_CALL(s->ctx, rham_vec_create(rham_op_codomain(s->a), &s->residual));
+  RHAM_PETSC_CALL(s->ctx, rham_vec_create(rham_op_domain(s->a), &s->correction));
+  PetscCall(rham_petsc_share(s->residual, &s->shared_residual));
+  PetscCall(rham_petsc_share(s->correction, &s->shared_correction));
+  PetscCall(rham_petsc_shell_mat(s->a, &s->mat));
+  PetscCall(KSPCreate(rham_petsc_comm(s->ctx), &s->ksp));
+  PetscCall(KSPSetOperators(s->ksp, s->mat, s->mat));
+  PetscCall(KSPSetType(s->ksp, KSPCG));
+  PetscCall(KSPSetTolerances(s->ksp, s->desc.rtol > 0 ? s->desc.rtol : 1e-10, 0, 1e30,
+                             s->desc.max_iterations > 0 ? s->desc.max_iterations : 10000));
+  PetscCall(KSPGetPC(s->ksp, &pc));
+  PetscCall(s->desc.preconditioner ? rham_petsc_shell_pc(s->desc.preconditioner, pc) : PCSetType(pc, PCNONE));
+  if (s->desc.monitor) PetscCall(KSPMonitorSet(s->ksp, forward_progress, s, NULL));
+  PetscCall(KSPSetFromOptions(s->ksp));
+  PetscCall(KSPSetInitialGuessNonzero(s->ksp, PETSC_FALSE));
+  PetscCall(prefer_true_norm(s->ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The residual is A x - b, so the correction is subtracted. */
+static PetscErrorCode find_residual(solver *s, bool x_is_zero)
+{
+  double norm = 0;
+  PetscFunctionBegin;
+  s->info.residual = NAN;
+  RHAM_PETSC_CALL(s->ctx, x_is_zero ? rham_vec_fill(s->residual, 0) : rham_op_apply(s->a, s->x, s->residual));
+  RHAM_PETSC_CALL(s->ctx, rham_vec_axpy(-1, s->b, s->residual));
+  RHAM_PETSC_CALL(s->ctx, rham_vec_norm(s->residual, &norm));
+  s->info.residual = norm > 0 ? norm / s->b_norm : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode correct(solver *s, double rtol, PetscInt max_iterations, KSPConvergedReason *reason)
+{
+  const double norm = s->info.residual * s->b_norm;
+  PetscInt iterations = 0;
+  PetscReal dtol = 0;
+  PetscFunctionBegin;
+  s->unit = norm > 1e-50 && norm < 1e50 ? 1 : fmax(norm, DBL_MIN); /* PETSc squares the entries */
+  RHAM_PETSC_CALL(s->ctx, rham_vec_scale(1 / s->unit, s->residual));
+  PetscCall(rham_petsc_refresh(s->residual, s->shared_residual));
+  PetscCall(KSPGetTolerances(s->ksp, NULL, NULL, &dtol, NULL));
+  PetscCall(KSPSetTolerances(s->ksp, rtol, 0, dtol, max_iterations));
+  PetscCall(KSPSolve(s->ksp, s->shared_residual, s->shared_correction));
+  PetscCall(KSPGetIterationNumber(s->ksp, &iterations));
+  PetscCall(KSPGetConvergedReason(s->ksp, reason));
+  s->info.iterations += (int)iterations;
+  PetscCall(rham_petsc_refresh(s->correction, s->shared_correction));
+  if (*reason == KSP_DIVERGED_NANORINF) PetscFunctionReturn(PETSC_SUCCESS);
+  RHAM_PETSC_CALL(s->ctx, rham_vec_axpy(-s->unit, s->correction, s->x));
+  PetscCall(find_residual(s, false));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode give_up(const solver *s, double rtol, KSPConvergedReason reason, bool stalled)
+{
+  const bool broke_down = reason < 0 && reason != KSP_DIVERGED_ITS && reason != KSP_DIVERGED_DTOL;
+  SETERRQ(PETSC_COMM_SELF, broke_down ? PETSC_ERR_FP : PETSC_ERR_NOT_CONVERGED,
+          "the KSP on '%s' stopped at iteration %d with residual %.3g (rtol %.3g): %s", rham_op_name(s->a),
+          s->info.iterations, s->info.residual, rtol,
+          reason < 0 ? KSPConvergedReasons[reason]
+          : stalled  ? "it has stalled"
+                     : "max_iterations is reached");
+}
+
+static PetscErrorCode solve(solver *s)
+{
+  PetscReal rtol = 0, atol = 0;
+  PetscInt max_iterations = 0;
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  PetscFunctionBegin;
+  PetscCall(set_up(s));
+  PetscCall(KSPGetTolerances(s->ksp, &rtol, &atol, NULL, &max_iterations));
+  RHAM_PETSC_CALL(s->ctx, rham_vec_copy(s->x, s->correction)); /* which refuses an x of another space */
+  RHAM_PETSC_CALL(s->ctx, rham_vec_norm(s->b, &s->b_norm));
+  const bool from_zero = !s->desc.use_guess || s->b_norm == 0;
+  if (from_zero) RHAM_PETSC_CALL(s->ctx, rham_vec_fill(s->x, 0));
+  if (s->b_norm > 0) rtol = fmax(rtol, atol / s->b_norm);
+  PetscCall(find_residual(s, from_zero));
+  for (double before = INFINITY; s->info.residual > rtol;) {
+    const bool stalled = s->info.residual > 0.5 * before;
+    if (reason < 0 || stalled || s->info.iterations >= max_iterations) PetscCall(give_up(s, rtol, reason, stalled));
+    const double margin = isinf(before) ? 1 : 0.1;
+    before = s->info.residual;
+    PetscCall(correct(s, fmax(margin * rtol / before, DBL_EPSILON), max_iterations - s->info.iterations, &reason));
+  }
+  s->info.converged = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+rham_status rham_petsc_solve(rham_op *a, const rham_cg_desc *desc, const rham_vec *b, rham_vec *x,
+                             rham_solve_info *info)
+{
+  solver s = {.ctx = rham_space_ctx(rham_op_domain(a)), .a = a, .b = b, .x = x, .info.residual = NAN};
+  if (desc) s.desc = *desc;
+  if (info) *info = s.info;
+  if (!a) return rham_set_error(rham_space_ctx(rham_vec_space(b ? b : x)), RHAM_ERR_ARGUMENT, "a is NULL");
+  rham_status status = rham_petsc_enter(s.ctx);
+  if (status != RHAM_OK) return status;
+  status = rham_petsc_leave(s.ctx, solve(&s));
+  if (info) *info = s.info;
+  (void)KSPDestroy(&s.ksp);
+  (void)MatDestroy(&s.mat);
+  (void)VecDestroy(&s.shared_residual);
+  (void)VecDestroy(&s.shared_correction);
+  rham_vec_release(&s.residual);
+  rham_vec_release(&s.correction);
+  return status;
+}
