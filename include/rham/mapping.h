@@ -25,6 +25,46 @@ typedef struct {
 RHAM_API rham_status rham_mapping_create(rham_ctx *ctx, const rham_mapping_desc *desc, rham_mapping **out);
 RHAM_API void rham_mapping_release(rham_mapping **mapping);
 
+/** The names that rham_mapping_create() knows, from index 0; NULL past the last. */
+RHAM_API const char *rham_mapping_known_name(int index);
+/** A named mapping's parameters with their defaults, and their number in *count; NULL if the name is unknown. */
+RHAM_API const rham_parameter *rham_mapping_defaults(const char *name, int *count);
+
+#define RHAM_MAX_CONTROL_POINTS 100000000
+
+/** With (X, Y) a spline in eta1 and eta2, and phi = 2 pi eta3 / tor_period: */
+typedef enum {
+  RHAM_SPLINE_VOLUME,   /* "Spline": x, y and z are splines in all three directions */
+  RHAM_SPLINE_STRAIGHT, /* "PoloidalSplineStraight": (X, Y, length eta3) */
+  RHAM_SPLINE_TORUS     /* "PoloidalSplineTorus": (X cos phi, -X sin phi, Y) */
+} rham_spline_mapping_kind;
+
+/** A point has n = 3 coordinates for RHAM_SPLINE_VOLUME, else n = 2. Give either control_points or function. */
+typedef struct {
+  rham_spline_mapping_kind kind;
+  rham_spline *splines[3];      /* the first n; the mapping keeps references */
+  const double *control_points; /* [dim 1][dim 2][dim 3][3] or [dim 1][dim 2][2], on the host; copied */
+  /* Fill x[count][n] at eta[count][n] and return 0. It is interpolated at the splines' nodes. */
+  int (*function)(int64_t count, const double *eta, double *x, void *user);
+  void *user;
+  double length;     /* of RHAM_SPLINE_STRAIGHT; 0: 4 */
+  double tor_period; /* of RHAM_SPLINE_TORUS, from 1; 0: 3 */
+  int64_t reserved[6];
+} rham_spline_mapping_desc;
+
+/** A spline mapping. It has a pole if the points at eta1 = 0 do not depend on eta2 beyond rounding. One that folds over
+ *  is refused. Collective. */
+RHAM_API rham_status rham_mapping_create_spline(rham_ctx *ctx, const rham_spline_mapping_desc *desc,
+                                                rham_mapping **out);
+
+RHAM_API const char *rham_mapping_name(const rham_mapping *mapping);
+/** All its parameters, and their number in *count. */
+RHAM_API const rham_parameter *rham_mapping_parameters(const rham_mapping *mapping, int *count);
+/** NULL if the mapping is no spline in that direction, which is 0, 1 or 2. */
+RHAM_API rham_spline *rham_mapping_spline(const rham_mapping *mapping, int direction);
+/** Laid out as in rham_spline_mapping_desc; NULL for an analytic mapping. */
+RHAM_API const double *rham_mapping_control_points(const rham_mapping *mapping);
+
 /** Whether the face eta1 = 0 collapses to a line. */
 RHAM_API bool rham_mapping_has_pole(const rham_mapping *mapping);
 /** Whether fields on it are naturally periodic in a direction: an angle, or the axis of a cylinder or of Colella. */

@@ -31,6 +31,18 @@ void rham_geometry_evaluate(rham_geometry *geometry, int64_t first_line, int64_t
 /* False only if G[a][b] and its inverse's entry vanish everywhere, by the mapping's construction. */
 bool rham_mapping_couples(const rham_mapping *mapping, int a, int b);
 
+/* Whether G and det DF do not depend on eta3, by the mapping's construction. */
+bool rham_mapping_is_swept(const rham_mapping *mapping);
+
+/* The sign of det DF inside the domain. */
+double rham_mapping_orientation(const rham_mapping *mapping);
+
+/* The spline mapping through targets, which lie at the tensor grid of the splines' nodes and are laid out as control
+ * points; those and the function in desc are ignored. If the targets at eta1 = 0 are one point, that is exactly the
+ * pole. name is a literal, or NULL for the kind's. Local; the caller releases *out after a failure too. */
+rham_status rham_mapping_interpolate(rham_ctx *ctx, const char *name, const rham_spline_mapping_desc *desc,
+                                     const double *targets, rham_mapping **out);
+
 /* The mapping that polar splines on these directions must use, as a new reference: the mapping itself if its
  * coordinates are such splines or if only C0 is asked for, else its fit. For C1, ring[dim of direction 2][2] gets the
  * control points of ring 1 less the pole, in the cross-section's plane. Refuses by name a mapping with no pole and,
