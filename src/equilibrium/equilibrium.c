@@ -1,0 +1,59 @@
+#include "equilibrium/equilibrium.h"
+
+static void destroy(void *self)
+{
+  rham_equilibrium *equilibrium = self;
+  rham_buffer_free(equilibrium->object.ctx, &equilibrium->splines);
+  rham_buffer_free(equilibrium->object.ctx, &equilibrium->reach);
+}
+
+rham_status rham_equilibrium_new(rham_ctx *ctx, rham_equilibrium_kind kind, const char *name, rham_equilibrium **out)
+{
+  RHAM_TRY(RHAM_NEW(ctx, *out, destroy));
+  (*out)->view.kind = kind;
+  (*out)->name = name;
+  return RHAM_OK;
+}
+
+void rham_equilibrium_release(rham_equilibrium **equilibrium) { rham_drop(equilibrium); }
+
+rham_status rham_require_axisymmetric(const rham_equilibrium *equilibrium, const char *purpose)
+{
+  if (rham_is_axisymmetric(&equilibrium->view)) return RHAM_OK;
+  return RHAM_FAIL(equilibrium->object.ctx, RHAM_ERR_UNSUPPORTED,
+                   "%s needs an axisymmetric torus, and the equilibrium %s is not one", purpose, equilibrium->name);
+}
+
+bool rham_equilibrium_section(const rham_equilibrium *equilibrium, double r, double z, rham_section *section)
+{
+  return rham_section_at(&equilibrium->view, r, z, true, section);
+}
+
+bool rham_equilibrium_flux(const rham_equilibrium *equilibrium, double r, double z, rham_flux *flux)
+{
+  if (equilibrium->view.kind == RHAM_FLUX_GRID)
+    return r > 0.0 && rham_flux_grid_psi(&equilibrium->view.model.grid, r, z, flux);
+  rham_section section;
+  if (!rham_equilibrium_section(equilibrium, r, z, &section)) return false;
+  *flux = section.flux;
+  return true;
+}
+
+rham_status rham_equilibrium_describe(const rham_equilibrium *equilibrium, rham_equilibrium_info *info)
+{
+  if (!equilibrium) return RHAM_ERR_ARGUMENT;
+  RHAM_REQUIRE_POINTER(equilibrium->object.ctx, info);
+  const rham_plasma_region *region = &equilibrium->view.region;
+  rham_section axis;
+  const bool axisymmetric = rham_equilibrium_section(equilibrium, region->axis_r, region->axis_z, &axis);
+  *info = (rham_equilibrium_info){.format = equilibrium->view.kind == RHAM_FLUX_GRID ? equilibrium->name : "analytic",
+                                  .axisymmetric = axisymmetric,
+                                  .axis_r = region->axis_r,
+                                  .axis_z = region->axis_z,
+                                  .psi_axis = region->psi_axis,
+                                  .psi_boundary = region->psi_boundary,
+                                  .b_axis = axisymmetric ? axis.f / region->axis_r : 0.0,
+                                  .psi_scale = equilibrium->psi_scale,
+                                  .cocos = equilibrium->cocos};
+  return RHAM_OK;
+}

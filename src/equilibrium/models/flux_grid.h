@@ -1,0 +1,112 @@
+/* An equilibrium from tables: psi on an even grid in (R, Z), and F and p at even steps of the normalised flux. Each
+ * is a uniform quintic spline, so that curl B and grad |B| are smooth too; n points have n + 4 coefficients. */
+#ifndef RHAM_EQUILIBRIUM_MODELS_FLUX_GRID_H
+#define RHAM_EQUILIBRIUM_MODELS_FLUX_GRID_H
+
+#include "equilibrium/models/model.h"
+
+#define RHAM_QUINTIC_EXTRA 4
+#define RHAM_REACH_SECTORS 256
+
+typedef struct {
+  int32_t nr, nz;
+  double r_low, z_low, r_step, z_step;
+  const double *psi; /* [nz + 4][nr + 4] */
+  const double *f, *pressure;
+} rham_flux_grid;
+
+/* Where the plasma of an axisymmetric equilibrium lies. */
+typedef struct {
+  double axis_r, axis_z, psi_axis, psi_boundary;
+  const double *reach; /* for each sector round the axis, a distance a little beyond the last closed surface */
+} rham_plasma_region;
+
+RHAM_POINT double rham_normalised_flux(const rham_plasma_region *region, double psi)
+{
+  return (psi - region->psi_axis) / (region->psi_boundary - region->psi_axis);
+}
+
+RHAM_POINT double rham_region_reach(const rham_plasma_region *region, double angle)
+{
+  return region->reach[(int)floor(angle * (RHAM_REACH_SECTORS / (2.0 * RHAM_PI))) & (RHAM_REACH_SECTORS - 1)];
+}
+
+/* The six splines alive at a point, and their derivatives, from function `first` on. */
+typedef struct {
+  int first;
+  double value[6], slope[6], curvature[6];
+} rham_quintics;
+
+/* The three on the right are the mirror images of those on the left; s is the distance to the other end. */
+RHAM_POINT void rham_quintic_half(double s, int from, int step, rham_quintics *b)
+{
+  const double s2 = s * s, s3 = s2 * s, sign = -step;
+  b->value[from] = s3 * s2 * (1.0 / 120.0);
+  b->value[from + step] = (1.0 + s * (5.0 + s * (10.0 + s * (10.0 + s * (5.0 - 5.0 * s))))) * (1.0 / 120.0);
+  b->value[from + 2 * step] = (26.0 + s * (50.0 + s * (20.0 - s * (20.0 + s * (20.0 - 10.0 * s))))) * (1.0 / 120.0);
+  b->slope[from] = sign * s2 * s2 * (1.0 / 24.0);
+  b->slope[from + step] = sign * (1.0 + s * (4.0 + s * (6.0 + s * (4.0 - 5.0 * s)))) * (1.0 / 24.0);
+  b->slope[from + 2 * step] = sign * (10.0 + s * (8.0 - s * (12.0 + s * (16.0 - 10.0 * s)))) * (1.0 / 24.0);
+  b->curvature[from] = s3 * (1.0 / 6.0);
+  b->curvature[from + step] = (1.0 + s * (3.0 + s * (3.0 - 5.0 * s))) * (1.0 / 6.0);
+  b->curvature[from + 2 * step] = (2.0 - s * (6.0 + s * (12.0 - 10.0 * s))) * (1.0 / 6.0);
+}
+
+/* x counts steps from the first of `points` points. */
+RHAM_POINT void rham_quintics_at(int points, double x, rham_quintics *b)
+{
+  b->first = !(x > 0.0) ? 0 : x < points - 2 ? (int)x : points - 2;
+  rham_quintic_half(1.0 - (x - b->first), 0, 1, b);
+  rham_quintic_half(x - b->first, 5, -1, b);
+}
+
+RHAM_POINT double rham_quintic_sum(const double *weights, const double *c)
+{
+  return weights[0] * c[0] + weights[1] * c[1] + weights[2] * c[2] + weights[3] * c[3] + weights[4] * c[4] +
+         weights[5] * c[5];
+}
+
+/* False outside the grid, give or take rounding. */
+RHAM_POINT bool rham_flux_grid_psi(const rham_flux_grid *grid, double r, double z, rham_flux *out)
+{
+  const double per_r = 1.0 / grid->r_step, per_z = 1.0 / grid->z_step, slack = 1e-9;
+  const double i = (r - grid->r_low) * per_r, j = (z - grid->z_low) * per_z;
+  if (!(i >= -slack && i <= grid->nr - 1 + slack && j >= -slack && j <= grid->nz - 1 + slack)) return false;
+  rham_quintics across, up;
+  rham_quintics_at(grid->nr, i, &across);
+  rham_quintics_at(grid->nz, j, &up);
+  double value[6], slope[6], curvature[6];
+  RHAM_UNROLL for (int k = 0; k < 6; k++)
+  {
+    const double *row = grid->psi + (int64_t)(up.first + k) * (grid->nr + RHAM_QUINTIC_EXTRA) + across.first;
+    value[k] = rham_quintic_sum(across.value, row);
+    slope[k] = rham_quintic_sum(across.slope, row);
+    curvature[k] = rham_quintic_sum(across.curvature, row);
+  }
+  out->psi = rham_quintic_sum(up.value, value);
+  out->r = rham_quintic_sum(up.value, slope) * per_r;
+  out->z = rham_quintic_sum(up.slope, value) * per_z;
+  out->rr = rham_quintic_sum(up.value, curvature) * per_r * per_r;
+  out->rz = rham_quintic_sum(up.slope, slope) * per_r * per_z;
+  out->zz = rham_quintic_sum(up.curvature, value) * per_z * per_z;
+  return true;
+}
+
+/* Outside the plasma F and p keep their edge values, also where the normalised flux falls below 1 again. */
+RHAM_POINT bool rham_flux_grid_at(const rham_flux_grid *grid, const rham_plasma_region *region, double r, double z,
+                                  rham_section *out)
+{
+  if (!rham_flux_grid_psi(grid, r, z, &out->flux)) return false;
+  const double s = rham_normalised_flux(region, out->flux.psi), x = r - region->axis_r, y = z - region->axis_z;
+  const bool inside = s <= 1.0 && sqrt(x * x + y * y) <= rham_region_reach(region, atan2(y, x));
+  const double per_psi = inside ? (grid->nr - 1) / (region->psi_boundary - region->psi_axis) : 0.0;
+  rham_quintics b;
+  rham_quintics_at(grid->nr, (inside ? s : 1.0) * (grid->nr - 1), &b);
+  out->f = rham_quintic_sum(b.value, grid->f + b.first);
+  out->df = rham_quintic_sum(b.slope, grid->f + b.first) * per_psi;
+  out->pressure = rham_quintic_sum(b.value, grid->pressure + b.first);
+  out->dpressure = rham_quintic_sum(b.slope, grid->pressure + b.first) * per_psi;
+  return true;
+}
+
+#endif

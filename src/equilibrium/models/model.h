@@ -1,0 +1,86 @@
+/* What the point functions of all equilibria share. */
+#ifndef RHAM_EQUILIBRIUM_MODELS_MODEL_H
+#define RHAM_EQUILIBRIUM_MODELS_MODEL_H
+
+#include "rham/kernel/point.h"
+
+#include <math.h>
+
+#define RHAM_MU0 (4e-7 * RHAM_PI)
+
+/* An equilibrium at one point; vectors are Cartesian. */
+typedef struct {
+  double b[3], curl_b[3], grad_abs_b[3];
+  double pressure, density, psi;
+} rham_plasma;
+
+/* psi and its derivatives by R and Z. */
+typedef struct {
+  double psi, r, z, rr, rz, zz;
+} rham_flux;
+
+/* An axisymmetric equilibrium at one point: (B_R, B_phi, B_Z) = (-dpsi/dZ, F, dpsi/dR) / R. */
+typedef struct {
+  rham_flux flux;
+  double f, df, dpressure; /* the derivatives are by psi; dpressure is only set where the pressure depends on psi */
+  double pressure, density;
+} rham_section;
+
+/* 1 / q, and its derivative by a profile's own variable. */
+typedef struct {
+  double value, slope;
+} rham_iota;
+
+/* Of q = q0 + (q1 - q0) u; infinite ends mean a straight field. */
+RHAM_POINT rham_iota rham_parabolic_iota(double q0, double q1, double u)
+{
+  rham_iota iota = {0.0, 0.0};
+  if (1.0 / q0 == 0.0) return iota;
+  iota.value = 1.0 / (q0 + (q1 - q0) * u);
+  iota.slope = (q0 - q1) * iota.value * iota.value;
+  return iota;
+}
+
+/* The pressure, over (B0 a / R0)^2, that balances that q in a cylinder, with u = (r / a)^2. */
+RHAM_POINT double rham_pinch_pressure(double q0, double q1, double u)
+{
+  const double q = q0 + (q1 - q0) * u;
+  return q0 * (1.0 - u) * (q1 + q) / (2.0 * q * q * q1 * q1);
+}
+
+/* na + (1 - na) (1 - (r / a)^n1)^n2; beyond the edge it is na where that power does not exist. */
+RHAM_POINT double rham_density_profile(double n1, double n2, double na, double r_over_a)
+{
+  const double base = 1.0 - pow(r_over_a, n1);
+  return na + (1.0 - na) * pow(base < 0.0 && n2 != floor(n2) ? 0.0 : base, n2);
+}
+
+/* The derivatives of a flux that depends on r^2 = x^2 + z^2 alone: g is 2 dpsi/d(r^2), and dg is dg/d(r^2). */
+RHAM_POINT rham_flux rham_circular_flux(double psi, double g, double dg, double x, double z)
+{
+  const rham_flux flux = {psi, g * x, g * z, g + 2.0 * dg * x * x, 2.0 * dg * x * z, g + 2.0 * dg * z * z};
+  return flux;
+}
+
+RHAM_POINT void rham_to_cartesian(double cosine, double sine, double v_r, double v_phi, double v_z, double *v)
+{
+  v[0] = cosine * v_r - sine * v_phi;
+  v[1] = sine * v_r + cosine * v_phi;
+  v[2] = v_z;
+}
+
+RHAM_POINT void rham_revolve_section(const rham_section *at, double r, const double *x, rham_plasma *out)
+{
+  const rham_flux d = at->flux;
+  const double c = x[0] / r, s = x[1] / r, ff = at->f * at->df;
+  const double rb = sqrt(at->f * at->f + d.r * d.r + d.z * d.z); /* R |B| */
+  rham_to_cartesian(c, s, -d.z / r, at->f / r, d.r / r, out->b);
+  rham_to_cartesian(c, s, -at->df * d.z / r, (d.r / r - d.rr - d.zz) / r, at->df * d.r / r, out->curl_b);
+  rham_to_cartesian(c, s, ((ff + d.rr) * d.r + d.rz * d.z) / (rb * r) - rb / (r * r), 0.0,
+                    ((ff + d.zz) * d.z + d.rz * d.r) / (rb * r), out->grad_abs_b);
+  out->pressure = at->pressure;
+  out->density = at->density;
+  out->psi = d.psi;
+}
+
+#endif
