@@ -91,7 +91,7 @@ static rham_status finish_solovev(rham_equilibrium *equilibrium)
   RHAM_REQUIRE(ctx, m->kappa >= 0.1 && m->kappa <= 10.0, "kappa is %g, but must be 0.1 to 10", m->kappa);
   const double middle = sqrt(m->R0 * m->R0 - m->a * m->a), tau_limit = m->R0 * m->R0 / (2.0 * m->a * middle);
   RHAM_REQUIRE(ctx, fabs(m->tau) < tau_limit, "tau is %g, but the edge is closed only within +-%g", m->tau, tau_limit);
-  rham_section edge;
+  rham_torus_point edge;
   rham_solovev_at(m, middle + m->a, 0.0, &edge);
   RHAM_REQUIRE(ctx, fabs(edge.f) > 0.0, "q0 is %g, so low that the toroidal field vanishes before the edge", m->q0);
   return set_region(equilibrium, m->R0, middle + m->a, 0.5 * m->a * fmin(m->kappa, 1.0));

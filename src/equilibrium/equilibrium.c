@@ -24,18 +24,18 @@ rham_status rham_require_axisymmetric(const rham_equilibrium *equilibrium, const
                    "%s needs an axisymmetric torus, and the equilibrium %s is not one", purpose, equilibrium->name);
 }
 
-bool rham_equilibrium_section(const rham_equilibrium *equilibrium, double r, double z, rham_section *section)
+bool rham_equilibrium_at(const rham_equilibrium *equilibrium, double r, double z, rham_torus_point *point)
 {
-  return rham_section_at(&equilibrium->view, r, z, true, section);
+  return rham_torus_point_at(&equilibrium->view, r, z, true, point);
 }
 
 bool rham_equilibrium_flux(const rham_equilibrium *equilibrium, double r, double z, rham_flux *flux)
 {
   if (equilibrium->view.kind == RHAM_FLUX_GRID)
     return r > 0.0 && rham_flux_grid_psi(&equilibrium->view.model.grid, r, z, flux);
-  rham_section section;
-  if (!rham_equilibrium_section(equilibrium, r, z, &section)) return false;
-  *flux = section.flux;
+  rham_torus_point point;
+  if (!rham_equilibrium_at(equilibrium, r, z, &point)) return false;
+  *flux = point.flux;
   return true;
 }
 
@@ -44,8 +44,8 @@ rham_status rham_equilibrium_describe(const rham_equilibrium *equilibrium, rham_
   if (!equilibrium) return RHAM_ERR_ARGUMENT;
   RHAM_REQUIRE_POINTER(equilibrium->object.ctx, info);
   const rham_plasma_region *region = &equilibrium->view.region;
-  rham_section axis;
-  const bool axisymmetric = rham_equilibrium_section(equilibrium, region->axis_r, region->axis_z, &axis);
+  rham_torus_point axis;
+  const bool axisymmetric = rham_equilibrium_at(equilibrium, region->axis_r, region->axis_z, &axis);
   *info = (rham_equilibrium_info){.format = equilibrium->view.kind == RHAM_FLUX_GRID ? equilibrium->name : "analytic",
                                   .axisymmetric = axisymmetric,
                                   .axis_r = region->axis_r,

@@ -22,7 +22,7 @@ rham_status rham_equilibrium_new(rham_ctx *ctx, rham_equilibrium_kind kind, cons
 rham_status rham_require_axisymmetric(const rham_equilibrium *equilibrium, const char *purpose);
 
 /* On the host; false outside the domain. */
-bool rham_equilibrium_section(const rham_equilibrium *equilibrium, double r, double z, rham_section *section);
+bool rham_equilibrium_at(const rham_equilibrium *equilibrium, double r, double z, rham_torus_point *point);
 bool rham_equilibrium_flux(const rham_equilibrium *equilibrium, double r, double z, rham_flux *flux);
 
 /* Set the grid's splines from psi[nz][nr] and two profiles of nr values; its sizes and steps are set already. */

@@ -70,7 +70,7 @@ static rham_status sample_psi(const rham_equilibrium *equilibrium, rham_geqdsk *
 
 /* The equilibrium at a normalised flux, just on the plasma's side of it, and q there or on the outermost surface. */
 static rham_status sample_surface(const rham_equilibrium *equilibrium, double s, double outermost,
-                                  rham_section *section, double *q)
+                                  rham_torus_point *point, double *q)
 {
   const rham_plasma_region *region = &equilibrium->view.region;
   rham_flux_surface surface = {0};
@@ -79,9 +79,9 @@ static rham_status sample_surface(const rham_equilibrium *equilibrium, double s,
     RHAM_TRY(rham_equilibrium_surface(equilibrium, fmin(s, outermost), &surface));
     RHAM_TRY(rham_cross_surface(equilibrium, 0.0, s - 1e-12, &outboard));
   }
-  rham_equilibrium_section(equilibrium, outboard.r, region->axis_z, section);
-  const rham_flux *d = &section->flux;
-  *q = s > 0.0 ? surface.q : fabs(section->f) / (region->axis_r * sqrt(d->rr * d->zz - d->rz * d->rz));
+  rham_equilibrium_at(equilibrium, outboard.r, region->axis_z, point);
+  const rham_flux *d = &point->flux;
+  *q = s > 0.0 ? surface.q : fabs(point->f) / (region->axis_r * sqrt(d->rr * d->zz - d->rz * d->rz));
   return RHAM_OK;
 }
 
@@ -91,13 +91,13 @@ static rham_status sample_profiles(const rham_equilibrium *equilibrium, double o
   const bool pascal = equilibrium->view.kind == RHAM_FLUX_GRID || equilibrium->view.kind == RHAM_SOLOVEV;
   const int last = file->nr - 1;
   for (int i = 0; i <= last; i++) {
-    rham_section section = {0};
-    RHAM_TRY(sample_surface(equilibrium, (double)i / last, outermost, &section, &file->q[i]));
-    file->q[i] = copysign(file->q[i], section.f * file->header.current);
-    file->f[i] = section.f;
-    file->pressure[i] = pascal ? section.pressure : section.pressure / RHAM_MU0;
-    file->ff_prime[i] = FILE_SIGN * section.f * section.df;
-    file->p_prime[i] = FILE_SIGN * section.dpressure;
+    rham_torus_point point = {0};
+    RHAM_TRY(sample_surface(equilibrium, (double)i / last, outermost, &point, &file->q[i]));
+    file->q[i] = copysign(file->q[i], point.f * file->header.current);
+    file->f[i] = point.f;
+    file->pressure[i] = pascal ? point.pressure : point.pressure / RHAM_MU0;
+    file->ff_prime[i] = FILE_SIGN * point.f * point.df;
+    file->p_prime[i] = FILE_SIGN * point.dpressure;
   }
   const double *p = file->pressure, two_steps = 2.0 * (file->header.psi_boundary - file->header.psi_axis) / last;
   for (int i = 0; i <= last && !pascal; i++)

@@ -37,7 +37,8 @@ typedef struct {
 RHAM_POINT bool rham_is_axisymmetric(const rham_equilibrium_view *view) { return view->kind >= RHAM_ADHOC_TORUS; }
 
 /* False outside the equilibrium's domain. Without with_psi, psi itself may be left 0. */
-RHAM_POINT bool rham_section_at(const rham_equilibrium_view *view, double r, double z, bool with_psi, rham_section *out)
+RHAM_POINT bool rham_torus_point_at(const rham_equilibrium_view *view, double r, double z, bool with_psi,
+                                    rham_torus_point *out)
 {
   out->df = out->dpressure = out->density = 0.0;
   if (!(r > 0.0)) return false;
@@ -62,9 +63,9 @@ RHAM_POINT bool rham_plasma_at(const rham_equilibrium_view *view, const double *
   default: break;
   }
   const double r = sqrt(x[0] * x[0] + x[1] * x[1]);
-  rham_section section;
-  if (!rham_section_at(view, r, x[2], with_psi, &section)) return false;
-  rham_revolve_section(&section, r, x, out);
+  rham_torus_point point;
+  if (!rham_torus_point_at(view, r, x[2], with_psi, &point)) return false;
+  rham_revolve(&point, r, x, out);
   return true;
 }
 

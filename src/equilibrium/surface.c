@@ -153,11 +153,11 @@ rham_status rham_equilibrium_surface(const rham_equilibrium *equilibrium, double
     RHAM_TRY(add_rays(equilibrium, normalised_flux, count, 0.5, &sums));
   }
   rham_crossing outboard = {0};
-  rham_section section = {0};
+  rham_torus_point point = {0};
   RHAM_TRY(rham_cross_surface(equilibrium, 0.0, normalised_flux, &outboard));
-  rham_equilibrium_section(equilibrium, outboard.r, outboard.z, &section);
+  rham_equilibrium_at(equilibrium, outboard.r, outboard.z, &point);
   const double weight = 2.0 * RHAM_PI / count;
-  *surface = (rham_flux_surface){.q = fabs(section.f) * sums.q / count,
+  *surface = (rham_flux_surface){.q = fabs(point.f) * sums.q / count,
                                  .volume = 2.0 * RHAM_PI * weight * sums.volume,
                                  .current = weight * sums.current,
                                  .r_outboard = outboard.r};

@@ -47,7 +47,7 @@ RHAM_POINT double rham_adhoc_torus_integrated_psi(const rham_adhoc_torus *m, dou
 }
 
 /* psi itself is costly, so it is left 0 unless asked for. False where there is no field. */
-RHAM_POINT bool rham_adhoc_torus_at(const rham_adhoc_torus *m, double r, double z, bool with_psi, rham_section *out)
+RHAM_POINT bool rham_adhoc_torus_at(const rham_adhoc_torus *m, double r, double z, bool with_psi, rham_torus_point *out)
 {
   const double x = r - m->R0, a2 = m->a * m->a, e2 = a2 / (m->R0 * m->R0), u = (x * x + z * z) / a2;
   const double w2 = 1.0 - e2 * u;

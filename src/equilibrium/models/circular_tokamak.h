@@ -8,7 +8,7 @@ typedef struct {
   double a, R0, B0, Bp;
 } rham_circular_tokamak;
 
-RHAM_POINT void rham_circular_tokamak_at(const rham_circular_tokamak *m, double r, double z, rham_section *out)
+RHAM_POINT void rham_circular_tokamak_at(const rham_circular_tokamak *m, double r, double z, rham_torus_point *out)
 {
   const double x = r - m->R0, g = -m->R0 * m->Bp / m->a;
   out->flux = rham_circular_flux(0.5 * g * (x * x + z * z), g, 0.0, x, z);

@@ -94,7 +94,7 @@ RHAM_POINT bool rham_flux_grid_psi(const rham_flux_grid *grid, double r, double 
 
 /* Outside the plasma F and p keep their edge values, also where the normalised flux falls below 1 again. */
 RHAM_POINT bool rham_flux_grid_at(const rham_flux_grid *grid, const rham_plasma_region *region, double r, double z,
-                                  rham_section *out)
+                                  rham_torus_point *out)
 {
   if (!rham_flux_grid_psi(grid, r, z, &out->flux)) return false;
   const double s = rham_normalised_flux(region, out->flux.psi), x = r - region->axis_r, y = z - region->axis_z;

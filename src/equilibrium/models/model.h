@@ -24,7 +24,7 @@ typedef struct {
   rham_flux flux;
   double f, df, dpressure; /* the derivatives are by psi; dpressure is only set where the pressure depends on psi */
   double pressure, density;
-} rham_section;
+} rham_torus_point;
 
 /* 1 / q, and its derivative by a profile's own variable. */
 typedef struct {
@@ -69,7 +69,7 @@ RHAM_POINT void rham_to_cartesian(double cosine, double sine, double v_r, double
   v[2] = v_z;
 }
 
-RHAM_POINT void rham_revolve_section(const rham_section *at, double r, const double *x, rham_plasma *out)
+RHAM_POINT void rham_revolve(const rham_torus_point *at, double r, const double *x, rham_plasma *out)
 {
   const rham_flux d = at->flux;
   const double c = x[0] / r, s = x[1] / r, ff = at->f * at->df;

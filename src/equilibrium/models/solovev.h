@@ -19,7 +19,7 @@ RHAM_POINT double rham_solovev_edge_psi(const rham_solovev *m)
 }
 
 /* F is not a number where its square would be negative, far outside the edge. */
-RHAM_POINT void rham_solovev_at(const rham_solovev *m, double r, double z, rham_section *out)
+RHAM_POINT void rham_solovev_at(const rham_solovev *m, double r, double z, rham_torus_point *out)
 {
   const double c = rham_solovev_scale(m), k = c / (m->kappa * m->kappa), r0_2 = m->R0 * m->R0;
   const double v = (r - m->R0) * (r + m->R0), vertical = k * (r0_2 + m->tau * v),
