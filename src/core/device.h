@@ -29,7 +29,7 @@ bool rham_device_can_reach(rham_ctx *ctx, const void *address);
 /* For files that call CUDA themselves. The first makes the context's device current; the second defers the
  * cudaError_t of a call. Both return whether all is well. */
 bool rham_device_enter(rham_ctx *ctx);
-bool rham_device_check(rham_ctx *ctx, int error, const char *call);
+bool rham_device_check(rham_ctx *ctx, unsigned error, const char *call);
 
 /* The context's cublasHandle_t and cusparseHandle_t, made on first use and set to its device and stream;
  * NULL after deferring a failure. */

@@ -28,7 +28,7 @@ static rham_status status_of(rham_ctx *ctx, cudaError_t error, const char *call)
                    "CUDA: %s failed: %s (%s)", call, cudaGetErrorString(error), cudaGetErrorName(error));
 }
 
-bool rham_device_check(rham_ctx *ctx, int error, const char *call)
+bool rham_device_check(rham_ctx *ctx, unsigned error, const char *call)
 {
   return rham_defer(ctx, status_of(ctx, (cudaError_t)error, call));
 }

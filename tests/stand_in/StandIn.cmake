@@ -30,7 +30,10 @@ endif()
 
 # -fsanitize=thread makes the compiler announce every load and store. Its runtime is not linked: the stand-in listens.
 function(rham_compile_kernels target)
-  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+  foreach(source IN LISTS ARGN)
+    string(REGEX MATCH "[^/]*/?[^/]*$" name ${source})
+    set_source_files_properties(${source} PROPERTIES LANGUAGE CXX COMPILE_DEFINITIONS STAND_IN_FILE="${name}")
+  endforeach()
   set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON)
   set(flags -O1 -g1 -fsanitize=thread -fno-plt -fno-exceptions -fno-threadsafe-statics -Wno-unknown-pragmas
     "SHELL:-include ${stand_in_dir}/kernel_language.cuh")

@@ -22,7 +22,7 @@
 #define memcpy stand_in_memcpy
 #define memset stand_in_memset
 
-/* Constant for any one thread; declared so, their loads are not announced. */
+/* Constant for any one thread; declared so, gcc does not announce their loads. */
 extern "C" const uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 #define STAND_IN_UNCHECKED static inline __attribute__((no_sanitize("thread")))
@@ -96,7 +96,7 @@ template <auto kernel, class Args> struct stand_in_entry {
   static void run_thread(const void *args) { kernel(*static_cast<const Args *>(args)); }
   static stand_in_kernel *list() noexcept
   {
-    static stand_in_kernel entry = {__BASE_FILE__, stand_in_signature<kernel>(), run_thread, "", false, nullptr};
+    static stand_in_kernel entry = {STAND_IN_FILE, stand_in_signature<kernel>(), run_thread, "", false, nullptr};
     stand_in_register(&entry);
     return &entry;
   }

@@ -9,12 +9,13 @@
 #include <cusparse.h>
 
 static rham_ctx *ctx;
-static void *arrays[16];
+enum { MAX_ARRAYS = 16 };
+static void *arrays[MAX_ARRAYS];
 static int array_count;
 
 static void *on_device(const void *host, size_t bytes)
 {
-  CHECK_GT(sizeof arrays / sizeof *arrays, array_count);
+  CHECK_GT(MAX_ARRAYS, array_count);
   void *array = arrays[array_count++] = rham_backend_alloc(ctx, (int64_t)bytes, 1);
   CHECK(array);
   if (host) rham_upload(ctx, array, host, (int64_t)bytes, 1);

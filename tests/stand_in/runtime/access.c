@@ -156,7 +156,7 @@ __attribute__((noinline)) static void check_elsewhere(const void *address, size_
     history = static_shared_cell(image_of(running.kernel)->shared, address);
   } else {
     const arena *memory = arena_of(address);
-    if (!memory && kind == READ && is_own_constant(image_of(running.kernel), address)) return;
+    if (!memory && kind == READ && (is_built_in(address) || is_own_constant(image_of(running.kernel), address))) return;
     if (!memory) refuse(address, kind, "host memory, which a kernel cannot reach", instruction);
     check_owner(memory, address, kind, instruction);
     history = cell_of(memory, address);

@@ -15,14 +15,6 @@ static struct {
 
 const stand_in_kernel *stand_in_kernels(void) { return kernels; }
 
-static const char *folder_and_file(const char *path)
-{
-  const char *start = path + strlen(path);
-  for (int slashes = 0; start > path; start--)
-    if (start[-1] == '/' && ++slashes == 2) break;
-  return start;
-}
-
 /* The signature ends in "kernel = name]", or in "kernel = &name]". */
 void stand_in_register(stand_in_kernel *kernel)
 {
@@ -30,7 +22,7 @@ void stand_in_register(stand_in_kernel *kernel)
   if (!name) fault("no kernel's name in '%s'", kernel->signature);
   name += strlen("kernel = ");
   name += *name == '&';
-  snprintf(kernel->name, sizeof kernel->name, "%s: %.*s", folder_and_file(kernel->file), (int)strlen(name) - 1, name);
+  snprintf(kernel->name, sizeof kernel->name, "%s: %.*s", kernel->file, (int)strlen(name) - 1, name);
   kernel->next = kernels;
   kernels = kernel;
 }

@@ -133,7 +133,7 @@ static cudaError_t allocate(arena *memory, void **address, size_t bytes)
     return note(cudaErrorMemoryAllocation);
   forget_old_releases(memory);
   const block *entry = place(memory, bytes);
-  if (!entry) return note(cudaErrorMemoryAllocation);
+  if (!entry || !memory->base) return note(cudaErrorMemoryAllocation);
   if (entry->offset + bytes + GAP > memory->extent) {
     memory->extent = round_up(entry->offset + bytes + GAP, HUGE_PAGE);
     memory->open = false;

@@ -125,7 +125,7 @@ typedef struct {
 } work_kind;
 
 /* The payload is copied. The stream must be on the current device. */
-cudaError_t queue(cudaStream_t stream, work_kind kind, const void *payload, size_t bytes);
+cudaError_t queue(cudaStream_t handle, work_kind kind, const void *payload, size_t bytes);
 void finish_device(int device);
 /* Work is numbered as it is queued. */
 int64_t last_queued(void);
@@ -146,6 +146,8 @@ void check_loans(int64_t work_number);
 /* threads.c */
 
 void run_grid(const stand_in_kernel *kernel, stand_in_shape shape, const void *args, size_t args_bytes);
+/* Whether the address is in threadIdx or one of its kin. */
+bool is_built_in(const void *address);
 void print_thread(void);
 
 /* fibre.c: fibres 0 to MAX_THREADS - 1 */

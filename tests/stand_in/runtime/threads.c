@@ -56,7 +56,7 @@ static bool coprime(uint64_t a, uint64_t b)
 static shuffled_range shuffle_range(uint64_t count)
 {
   shuffled_range range = {count, 1 + random_below(count), random_below(count)};
-  while (!coprime(range.step, count)) range.step = range.step % count + 1;
+  while (!coprime(count, range.step)) range.step--;
   return range;
 }
 
@@ -70,7 +70,16 @@ static uint64_t next_in(shuffled_range *range)
 static uint3 coordinates(uint64_t index, uint3 size)
 {
   if (index < size.x) return (uint3){(unsigned)index, 0, 0};
+  /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty launch is refused */
   return (uint3){(unsigned)(index % size.x), (unsigned)(index / size.x % size.y), (unsigned)(index / size.x / size.y)};
+}
+
+bool is_built_in(const void *address)
+{
+  const uint3 *const variables[] = {&threadIdx, &blockIdx, &blockDim, &gridDim};
+  for (int i = 0; i < 4; i++)
+    if (within((span){(uintptr_t)variables[i], sizeof(uint3)}, address)) return true;
+  return false;
 }
 
 void print_thread(void)
