@@ -7,6 +7,8 @@
 
 RHAM_BEGIN_DECLS
 
+#define RHAM_MAX_GRID_SIZE 1e13 /* basis functions in one component */
+
 typedef struct rham_grid rham_grid;
 
 typedef struct {

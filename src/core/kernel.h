@@ -60,7 +60,13 @@ static inline int rham_thread(void) { return 0; }
 #ifdef RHAM_HAVE_X86_PATHS
 #define RHAM_HOT_CALL(ctx, name)                                                                                       \
   ((ctx)->isa == RHAM_ISA_V4 ? name##_v4 : (ctx)->isa == RHAM_ISA_V3 ? name##_v3 : name##_baseline)
+/* The same for a loop of this length: the widest vector that it can fill. */
+#define RHAM_HOT_CALL_FOR(ctx, name, length)                                                                           \
+  ((ctx)->isa == RHAM_ISA_V4 && (length) >= 8   ? name##_v4                                                            \
+   : (ctx)->isa >= RHAM_ISA_V3 && (length) >= 4 ? name##_v3                                                            \
+                                                : name##_baseline)
 #else
+#define RHAM_HOT_CALL_FOR(ctx, name, length) name##_baseline
 #define RHAM_HOT_CALL(ctx, name) name##_baseline
 #endif
 

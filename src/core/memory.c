@@ -167,6 +167,7 @@ void *rham_buffer_backend(rham_ctx *ctx, rham_buffer *buffer, rham_access access
 
 const void *rham_table_read(rham_ctx *ctx, const rham_buffer *buffer)
 {
+  if (buffer->host_valid && !rham_on_device(ctx)) return buffer->host; /* writes nothing, so threads may call it */
   /* Mirroring does not change what the table says, so its owner may be const. */
   const void *data = rham_buffer_backend(ctx, (rham_buffer *)buffer, RHAM_READ);
   if (!data) rham_defer(ctx, RHAM_ERR_MEMORY);

@@ -41,6 +41,9 @@ rham_status rham_scratch_reserve(rham_ctx *ctx, int64_t count);
 /* Round a count of doubles up, so that what follows it in one allocation stays aligned to 64 bytes. */
 static inline int64_t rham_aligned(int64_t count) { return (count + 7) / 8 * 8; }
 
+/* The same for arrays that are read side by side: an odd number of cache lines keeps them in different cache sets. */
+static inline int64_t rham_staggered(int64_t count) { return rham_aligned(count) | 8; }
+
 /* An array with a copy on the host, on the device or on both; each is allocated, and brought up to date, on first
  * use. On the CPU backend the two are one. A new buffer reads as zeros. */
 typedef struct {

@@ -18,4 +18,48 @@ typedef double rham_lanes __attribute__((vector_size(8 * RHAM_LANES), aligned(8)
 RHAM_POINT rham_lanes rham_load(const double *from) { return *(const rham_lanes *)from; }
 RHAM_POINT void rham_store(double *to, rham_lanes value) { *(rham_lanes *)to = value; }
 
+/* A run of `length` >= RHAM_LANES numbers is covered by `count` vectors, of which the last overlaps its neighbour. */
+RHAM_POINT int64_t rham_lane_start(int vector, int count, int64_t length)
+{
+  return vector < count - 1 ? (int64_t)vector * RHAM_LANES : length - RHAM_LANES;
+}
+
+/* The length of the next piece of a run: at most `vectors` vectors, and never leaving less than one. */
+RHAM_POINT int64_t rham_lane_piece(int64_t left, int vectors)
+{
+  const int64_t most = (int64_t)vectors * RHAM_LANES;
+  return left <= most ? left : left < most + RHAM_LANES ? most - RHAM_LANES : most;
+}
+
+#ifdef __clang__
+#define RHAM_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+typedef int64_t rham_lane_picks __attribute__((vector_size(8 * RHAM_LANES)));
+#define RHAM_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (rham_lane_picks){__VA_ARGS__})
+#endif
+
+/* Transpose a square of vectors, by rounds of interleaving. */
+RHAM_POINT void rham_transpose_lanes(rham_lanes square[RHAM_LANES])
+{
+  RHAM_UNROLL for (int round = 1; round < RHAM_LANES; round *= 2)
+  {
+    rham_lanes next[RHAM_LANES];
+    RHAM_UNROLL for (int i = 0; i < RHAM_LANES / 2; i++)
+    {
+      const rham_lanes a = square[i], b = square[i + RHAM_LANES / 2];
+#if RHAM_LANES == 8
+      next[2 * i] = RHAM_SHUFFLE(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+      next[2 * i + 1] = RHAM_SHUFFLE(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+#elif RHAM_LANES == 4
+      next[2 * i] = RHAM_SHUFFLE(a, b, 0, 4, 1, 5);
+      next[2 * i + 1] = RHAM_SHUFFLE(a, b, 2, 6, 3, 7);
+#else
+      next[2 * i] = RHAM_SHUFFLE(a, b, 0, 2);
+      next[2 * i + 1] = RHAM_SHUFFLE(a, b, 1, 3);
+#endif
+    }
+    RHAM_UNROLL for (int i = 0; i < RHAM_LANES; i++) square[i] = next[i];
+  }
+}
+
 #endif

@@ -29,7 +29,8 @@ struct rham_op {
   const rham_op_methods *methods;
   rham_space *domain, *codomain;
   char name[RHAM_NAME_BYTES];
-  bool transposable; /* starts as whether the method exists; a composition clears it if a part lacks one */
+  bool transposable;    /* starts as whether the method exists; a composition clears it if a part lacks one */
+  int64_t stored_bytes; /* of a stored matrix, on this rank */
 };
 
 /* Sets *out to a zeroed struct of that size with its rham_op filled in. */

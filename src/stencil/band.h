@@ -28,9 +28,27 @@ static inline double *rham_band_row(const rham_band *band, int row)
   return (double *)band->values.host + (int64_t)row * band->width;
 }
 
+static inline double *rham_band_entry(const rham_band *band, int row, int column)
+{
+  return rham_band_row(band, row) + (column - rham_band_run(band, row)->first);
+}
+
+/* Where the width is not known beforehand: start with width 0, stretch the runs over their columns, then fit. */
+static inline void rham_run_include(rham_run *run, int column)
+{
+  const int end = run->count > 0 && run->first + run->count > column ? run->first + run->count : column + 1;
+  if (run->count == 0 || column < run->first) run->first = column;
+  run->count = end - run->first;
+}
+rham_status rham_band_fit_runs(rham_ctx *ctx, rham_band *band);
+
 /* out[outer][rows][inner] = (or +=) band times in[outer][columns][inner]. Backend arrays; failures are deferred. */
 void rham_sweep(rham_ctx *ctx, const rham_band *band, int64_t outer, int64_t inner, const double *in, double *out,
                 bool add);
+
+/* The same for `rows` rows from `first_row` alone, so out[outer][rows][inner], on that many threads. */
+void rham_sweep_rows(rham_ctx *ctx, const rham_band *band, int first_row, int rows, int64_t outer, int64_t inner,
+                     const double *in, double *out, bool add, int threads);
 
 /* The Kronecker product of three bands on a row-major array, with work[rham_sweep3_work(bands)] in between. */
 int64_t rham_sweep3_work(const rham_band *const bands[3]);

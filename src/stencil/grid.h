@@ -19,6 +19,18 @@ struct rham_grid {
 /* With around_pole, an automatic process grid splits the second direction last. Local; the caller releases *out. */
 rham_status rham_grid_build(rham_ctx *ctx, const rham_grid_desc *desc, bool around_pole, rham_grid **out);
 
+/* The same splines, shared out alike. */
+bool rham_grid_same(const rham_grid *a, const rham_grid *b);
+
+/* Whether a direction has one periodic function, as the third of a 2D problem has. */
+static inline bool rham_grid_idle(const rham_grid *grid, int d)
+{
+  return grid->spline[d]->periodic && grid->spline[d]->dim[RHAM_N] == 1;
+}
+
+/* A short digest of numbers, for the names that tell spaces apart. */
+uint32_t rham_fingerprint(uint32_t seed, const double *values, int64_t count);
+
 /* What space->tensor points to. Component c is segment c of the space. */
 typedef struct {
   rham_object object;
@@ -26,6 +38,8 @@ typedef struct {
   int components;
   rham_basis basis[3][3]; /* [component][direction] */
 } rham_tensor;
+
+static inline const rham_tensor *rham_tensor_of(const rham_space *space) { return (const rham_tensor *)space->tensor; }
 
 /* Local; label starts the space's name. The caller releases *out after a failure too. */
 rham_status rham_tensor_space_build(rham_grid *grid, const char *label, int components, const rham_basis *bases,

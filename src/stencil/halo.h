@@ -24,6 +24,25 @@ typedef struct {
   int64_t offset[3], size;
 } rham_patch;
 
+/* The place of an index in a box. */
+static inline int64_t rham_box_place(const rham_box *box, const int index[3])
+{
+  return ((int64_t)(index[0] - box->start[0]) * box->count[1] + index[1] - box->start[1]) * box->count[2] + index[2] -
+         box->start[2];
+}
+
+/* Its inverse. */
+static inline void rham_box_index(const rham_box *box, int64_t place, int index[3])
+{
+  for (int d = 2; d >= 0; place /= box->count[d--]) index[d] = box->start[d] + (int)(place % box->count[d]);
+}
+
+/* The natural index of an entry of a segment. */
+static inline int64_t rham_segment_natural(const rham_segment *segment, int i, int j, int k)
+{
+  return segment->natural_offset + (i * segment->size[1] + j) * segment->size[2] + k;
+}
+
 rham_patch rham_patch_of_boxes(int components, const rham_box *boxes);
 /* The entries that this rank owns: the same layout as a vector's array. */
 rham_patch rham_patch_owned(const rham_space *space);
@@ -48,11 +67,23 @@ typedef struct {
 /* A whole component in the segment of its own number, less its walls (which may be NULL). */
 rham_source rham_source_of(const rham_space *space, int component, const rham_walls *walls);
 
-/* Append the requests that fill a component's box from the source; and those that zero what lies outside it. */
-rham_status rham_halo_copies(const rham_space *space, const rham_patch *patch, int component, const rham_source *source,
+/* A box of a work array that starts at `offset`, in directions of these periods (0: not periodic). */
+typedef struct {
+  rham_box box;
+  int64_t offset;
+  int period[3];
+} rham_target;
+
+rham_target rham_target_of(const rham_space *space, const rham_patch *patch, int component);
+
+/* Append the requests that fill the target from the source; and those that zero what lies outside the source. */
+rham_status rham_halo_copies(rham_ctx *ctx, const rham_target *target, const rham_source *source,
                              rham_requests *requests);
-rham_status rham_halo_zeros(const rham_space *space, const rham_patch *patch, int component, const rham_source *source,
+rham_status rham_halo_zeros(rham_ctx *ctx, const rham_target *target, const rham_source *source,
                             rham_requests *requests);
+
+/* Make a plan of the requests, unless gathering them failed with `status`, and free them. Collective. */
+rham_status rham_requests_finish(rham_status status, rham_space *space, rham_requests *requests, rham_exchange **out);
 
 /* The plan between a tensor-product space and a patch. Collective; the caller releases *out after a failure too. */
 rham_status rham_halo_create(rham_space *space, const rham_patch *patch, const rham_walls *walls, rham_exchange **out);

@@ -12,7 +12,7 @@
 #ifdef __clang__
 #define RHAM_UNROLL
 #else
-#define RHAM_UNROLL _Pragma("GCC unroll 9")
+#define RHAM_UNROLL _Pragma("GCC unroll 12")
 #endif
 #endif
 

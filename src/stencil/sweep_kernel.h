@@ -1,0 +1,36 @@
+/* The product of a band along one axis: see rham_sweep(). */
+#ifndef RHAM_STENCIL_SWEEP_KERNEL_H
+#define RHAM_STENCIL_SWEEP_KERNEL_H
+
+#include "core/kernel.h"
+#include "stencil/band.h"
+
+typedef struct {
+  const rham_run *runs;
+  const double *values, *in;
+  double *out;
+  int64_t outer, inner;
+  int32_t rows, columns, width, add;
+} rham_sweep_args;
+RHAM_STATIC_ASSERT(sizeof(rham_sweep_args) == 64, "one layout for C and CUDA");
+
+RHAM_POINT void rham_sweep_entry(const rham_sweep_args *a, int64_t outer, int64_t row, int64_t inner)
+{
+  const rham_run run = a->runs[row];
+  const double *in = a->in + (outer * a->columns + run.first) * a->inner + inner, *values = a->values + row * a->width;
+  double *out = a->out + (outer * a->rows + row) * a->inner + inner, sum = a->add ? *out : 0;
+  for (int k = 0; k < run.count; k++) sum += values[k] * in[k * a->inner];
+  *out = sum;
+}
+
+RHAM_POINT void rham_sweep_point(const rham_sweep_args *a, int64_t i)
+{
+  rham_sweep_entry(a, i / a->inner / a->rows, i / a->inner % a->rows, i % a->inner);
+}
+RHAM_DECLARE_KERNEL(rham_sweep);
+
+/* On the CPU: with vectors along the inner axis; and, where inner is 1, with vectors across neighbouring lines. */
+RHAM_DECLARE_HOT(void, rham_sweep_across, (const rham_sweep_args *args, int threads));
+RHAM_DECLARE_HOT(void, rham_sweep_lines, (const rham_sweep_args *args, int threads));
+
+#endif
