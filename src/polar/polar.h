@@ -19,7 +19,7 @@ typedef struct {
   int around; /* n2 */
   int dropped[3], gained[3];
   rham_csr *block[3][3][3]; /* [rham_extraction][row component][column component]; see rham_derham_pole_block() */
-  int64_t inverted_stamp;   /* of the blocks of E when L was last worked out */
+  int64_t inverted_stamp;   /* of the blocks of E and P when L was last worked out */
 } rham_polar;
 
 /* The pole's triangle: its size, and barycentric[3][around] from ring[around][2]. */
@@ -27,6 +27,21 @@ rham_status rham_pole_triangle(rham_ctx *ctx, int around, const double *ring, do
 
 /* C1 from the barycentric coordinates, or C0 if they are NULL. Local; the caller releases *out after a failure too. */
 rham_status rham_polar_create(rham_space *tensor, rham_space_id id, const double *barycentric, rham_polar **out);
+
+/* The part of that which makes the blocks of E and P, and empty ones for L. */
+rham_status rham_polar_build_blocks(rham_polar *polar, rham_space_id id, const double *barycentric);
+
+static inline int rham_polar_block_rows(const rham_polar *polar, rham_extraction which, int component)
+{
+  return polar->gained[component] + (which == RHAM_EXTRACT_DOFS ? polar->around : 0);
+}
+
+/* Whether a block has entries. */
+static inline bool rham_polar_couples(const rham_polar *polar, rham_extraction which, int row, int column)
+{
+  const rham_csr_data block = rham_csr_get(polar->block[which][row][column]);
+  return block.offsets[block.rows] > 0;
+}
 
 /* Check the blocks after a change by the caller, and bring L up to date. Local, and cheap if nothing changed. */
 rham_status rham_polar_refresh(rham_polar *polar);

@@ -26,8 +26,16 @@ void rham_view_fill(rham_view *view, const double *x, double *patch);
 /* Its transpose: y = B X (the sum of all ranks' patches). */
 void rham_view_reduce(rham_view *view, const double *patch, double *y);
 
+/* The operator B X from the tensor space; the description's patch is not used. Collective; the caller releases *out
+ * after a failure too. */
+rham_status rham_view_operator(const rham_view_desc *desc, const char *name, rham_op **out);
+
+/* The space of the view's vectors. */
+rham_space *rham_view_space(const rham_view *view);
+
 /* Add the entries that one entry of a tensor-product matrix A gives to (B X) A (B X)^T, with X and B those of the two
- * views. Indices are inside the components, so already wrapped. */
+ * views, after rham_polar_refresh(); columns may be NULL for the tensor space of the rows itself. Indices are inside
+ * the components, so already wrapped. */
 rham_status rham_view_add_entry(rham_view *rows, int row_component, const int row[3], rham_view *columns,
                                 int column_component, const int column[3], double value, rham_entries *entries);
 
