@@ -7,6 +7,8 @@
 
 RHAM_BEGIN_DECLS
 
+#define RHAM_MAX_AROUND_POLE 8192 /* splines round a C1 pole */
+
 typedef struct rham_derham rham_derham;
 
 typedef enum {

@@ -2,16 +2,11 @@
 #ifndef RHAM_FEEC_FORM_H
 #define RHAM_FEEC_FORM_H
 
+#include "feec/operand_point.h"
 #include "feec/points.h"
 #include "rham/form.h"
 
 RHAM_BEGIN_DECLS
-
-/* One logical derivative of one component. */
-typedef struct {
-  int32_t component;
-  int32_t order[3];
-} rham_atom;
 
 /* Gets the weight of (test atom) x (trial atom) at this rank's points, on the backend, with the mapping's part in it
  * but not the quadrature weights. It may communicate, after agreeing. A pair may come again, from another term. */

@@ -38,7 +38,19 @@ struct rham_points {
 /* Local; kind starts the label. The caller releases *out after a failure too. */
 rham_status rham_points_build(const rham_derham *derham, const char *kind, const rham_axis_desc axes[3],
                               rham_points **out);
+rham_status rham_points_build_quadrature(const rham_derham *derham, rham_region region, rham_points **out);
 rham_status rham_points_build_space(const rham_points *points, int components, rham_space **out);
+
+/* The direction across a face; -1 for the volume. */
+static inline int rham_region_normal(rham_region region) { return ((int)region + 1) / 2 - 1; }
+
+static inline bool rham_points_touch_pole(const rham_points *points)
+{
+  return rham_mapping_has_pole(points->mapping) && points->axis[0].size > 0 && points->axis[0].eta[0] == 0;
+}
+
+/* The first function alive on a cell, where cells and functions both run on past the ends of a periodic direction. */
+int rham_first_alive(const rham_spline *spline, int cell);
 
 /* The smallest patch of a tensor-product space that holds all functions alive at this rank's points. */
 rham_patch rham_points_patch(const rham_points *points, const rham_space *tensor);
