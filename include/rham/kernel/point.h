@@ -6,7 +6,11 @@
 
 #ifdef __CUDACC__
 #define RHAM_POINT static __host__ __device__ __forceinline__
+#ifdef __CUDA_ARCH__
 #define RHAM_UNROLL _Pragma("unroll")
+#else
+#define RHAM_UNROLL /* nvcc hands the pragma on to the host's compiler, which warns of it */
+#endif
 #else
 #define RHAM_POINT static inline __attribute__((always_inline, unused))
 #ifdef __clang__
