@@ -21,7 +21,7 @@ else()
   function(rham_compile_kernels target)
     set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_STANDARD_REQUIRED ON)
     # A host-only call in a __host__ __device__ function is by default a mere warning, and gives wrong code.
-    set(flags -lineinfo --Werror=cross-execution-space-call -Xptxas=--warn-on-spills -Xcompiler=-Wall,-Wextra)
+    set(flags -lineinfo --Werror=cross-execution-space-call -Xcompiler=-Wall,-Wextra)
     if(RHAM_WERROR)
       list(APPEND flags --Werror=all-warnings)
     endif()
