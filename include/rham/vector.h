@@ -26,6 +26,8 @@ RHAM_API int64_t rham_space_size(const rham_space *space);
 RHAM_API int64_t rham_space_local_size(const rham_space *space);
 /** The number of entries on the lower ranks: the start of this rank's ownership range in PETSc. */
 RHAM_API int64_t rham_space_local_offset(const rham_space *space);
+/** Whether they have one context, name and layout, so that a vector of one serves as a vector of the other. */
+RHAM_API bool rham_space_same(const rham_space *a, const rham_space *b);
 /** indices[local size]: the natural index of each local entry; they rise. */
 RHAM_API rham_status rham_space_natural_indices(const rham_space *space, int64_t *indices);
 

@@ -42,8 +42,6 @@ rham_status rham_space_from_segments(rham_ctx *ctx, const char *name, int count,
 /* rham_space_create_block() with no communication; the caller releases *out after a failure too. */
 rham_status rham_space_build_block(rham_ctx *ctx, int count, rham_space *const *parts, rham_space **out);
 
-/* Same context, name and layout. */
-bool rham_space_same(const rham_space *a, const rham_space *b);
 /* Refuses with both names, as in: "<what> is in 'V1 ...', but 'V0 ...' is needed". */
 rham_status rham_space_require(const rham_space *needed, const rham_space *given, const char *what);
 

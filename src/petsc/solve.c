@@ -51,15 +51,31 @@ static PetscErrorCode check_options(const rham_cg_desc *desc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* librham compares the spaces, as PETSc would compare only their sizes. */
-static PetscErrorCode check_spaces(solver *s)
+/* PETSc would compare only their sizes. */
+static PetscErrorCode require_space(const rham_space *needed, const rham_space *given, const char *what)
 {
-  rham_op *chain[3] = {s->a, s->desc.preconditioner ? s->desc.preconditioner : s->a, s->a}, *product = NULL;
   PetscFunctionBegin;
-  RHAM_PETSC_REQUIRE(s->b && s->x, "%s is NULL", s->b ? "x" : "b");
-  RHAM_PETSC_REQUIRE(s->b != s->x, "b and x overlap");
-  RHAM_PETSC_CALL(s->ctx, rham_op_product(s->desc.preconditioner ? 3 : 2, chain, &product));
-  rham_op_release(&product);
+  RHAM_PETSC_REQUIRE(given, "%s is NULL", what);
+  RHAM_PETSC_REQUIRE(rham_space_same(needed, given), "%s is in '%s', but '%s' is needed", what, rham_space_name(given),
+                     rham_space_name(needed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode check_operands(const solver *s)
+{
+  const rham_space *space = rham_op_domain(s->a);
+  PetscFunctionBegin;
+  PetscCall(require_space(space, rham_op_codomain(s->a), "the operator's output"));
+  if (s->desc.preconditioner) {
+    PetscCall(require_space(space, rham_op_domain(s->desc.preconditioner), "the preconditioner's input"));
+    PetscCall(require_space(space, rham_op_codomain(s->desc.preconditioner), "the preconditioner's output"));
+  }
+  PetscCall(require_space(space, rham_vec_space(s->b), "b"));
+  PetscCall(require_space(space, rham_vec_space(s->x), "x"));
+  const uintptr_t b = (uintptr_t)rham_vec_array(s->b), x = (uintptr_t)rham_vec_array(s->x);
+  int overlap = (b > x ? b - x : x - b) < sizeof(double) * (size_t)rham_space_local_size(space);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &overlap, 1, MPI_INT, MPI_MAX, rham_petsc_comm(s->ctx)));
+  RHAM_PETSC_REQUIRE(!overlap, "b and x overlap");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -68,7 +84,7 @@ static PetscErrorCode set_up(solver *s)
   PC pc = NULL;
   PetscFunctionBegin;
   PetscCall(check_options(&s->desc));
-  PetscCall(check_spaces(s));
+  PetscCall(check_operands(s));
   RHAM_PETSC_CALL(s->ctx, rham_vec_create(rham_op_codomain(s->a), &s->residual));
   RHAM_PETSC_CALL(s->ctx, rham_vec_create(rham_op_domain(s->a), &s->correction));
   PetscCall(rham_petsc_share(s->residual, &s->shared_residual));
@@ -142,7 +158,6 @@ static PetscErrorCode solve(solver *s)
   PetscFunctionBegin;
   PetscCall(set_up(s));
   PetscCall(KSPGetTolerances(s->ksp, &rtol, &atol, NULL, &max_iterations));
-  RHAM_PETSC_CALL(s->ctx, rham_vec_copy(s->x, s->correction)); /* which refuses an x of another space */
   RHAM_PETSC_CALL(s->ctx, rham_vec_norm(s->b, &s->b_norm));
   const bool from_zero = !s->desc.use_guess || s->b_norm == 0;
   if (from_zero) RHAM_PETSC_CALL(s->ctx, rham_vec_fill(s->x, 0));
