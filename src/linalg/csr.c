@@ -1,4 +1,5 @@
 #include "linalg/csr_storage.h"
+#include "linalg/vector.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -234,12 +235,14 @@ void rham_csr_multiply(rham_csr *csr, bool transposed, int64_t width, const doub
 {
   rham_ctx *ctx = csr->object.ctx;
   const rham_sparse *a = &csr->host[0];
+  const int64_t results = (transposed ? a->columns : a->rows) * width;
   if (width <= 0 || a->offsets[a->rows] == 0) {
-    if (!add) rham_zero(ctx, y, (transposed ? a->columns : a->rows) * width);
+    if (!add) rham_zero(ctx, y, results);
     return;
   }
-  if (transposed && !csr->host[1].offsets && !rham_defer(ctx, transpose(ctx, a, &csr->host[1]))) return;
+  rham_status status = transposed && !csr->host[1].offsets ? transpose(ctx, a, &csr->host[1]) : RHAM_OK;
   const rham_sparse_product product = {width, x, y, add};
-  if (rham_on_device(ctx)) rham_defer(ctx, multiply_on_device(ctx, csr, transposed, &product));
-  else multiply_on_host(ctx, &csr->host[transposed], &product);
+  if (status == RHAM_OK && rham_on_device(ctx)) status = multiply_on_device(ctx, csr, transposed, &product);
+  else if (status == RHAM_OK) multiply_on_host(ctx, &csr->host[transposed], &product);
+  if (!rham_defer(ctx, status)) rham_array_fill(ctx, results, NAN, y);
 }

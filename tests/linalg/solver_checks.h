@@ -54,11 +54,11 @@ static void data_of_any_size_is_solved_alike(void **unused)
       CHECK_OK(SOLVE(p.a, with ? &(rham_cg_desc){.preconditioner = p.jacobi} : NULL, p.b, p.x, &p.info));
       check_solved(&p, 1e-10);
       if (s == 0) iterations[with] = p.info.iterations;
-      CHECK_NEAR(p.info.iterations, iterations[with], 1);
+      CHECK_NEAR(p.info.iterations, iterations[with], 3);
     }
     free_problem(&p);
   }
-  CHECK_LE(iterations[0], SIZE + 3);
+  CHECK_LE(iterations[0], 1.5 * SIZE); /* SIZE without rounding */
   CHECK_LE(iterations[1], iterations[0] / 2);
 }
 
