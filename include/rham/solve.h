@@ -11,8 +11,7 @@ typedef enum {
   RHAM_PRECONDITIONER_AUTO,     /* the first of the following that applies to the form */
   RHAM_PRECONDITIONER_AVERAGED, /* V0, values and first derivatives: the exact inverse, pole included, of the form with
                                    its diagonal weights averaged over eta2 and eta3 */
-  RHAM_PRECONDITIONER_SCALED,   /* forms of values alone: the inverse Kronecker mass matrix of each component, scaled
-                                   to the form's diagonal */
+  RHAM_PRECONDITIONER_SCALED,   /* the inverse Kronecker mass matrix of each component, scaled to the form's diagonal */
   RHAM_PRECONDITIONER_JACOBI    /* the inverse of the form's diagonal */
 } rham_preconditioner_method;
 

@@ -1,0 +1,12 @@
+/* Integrals of products of the splines of one direction. */
+#ifndef RHAM_SOLVE_GRAM_H
+#define RHAM_SOLVE_GRAM_H
+
+#include "rham/csr.h"
+#include "spline/spline.h"
+
+/* The exact mass (derivative 0) or stiffness (1) matrix of the functions from `first` on. */
+rham_status rham_gram_matrix(rham_ctx *ctx, const rham_spline *spline, rham_basis basis, int derivative, int first,
+                             rham_csr **out);
+
+#endif

@@ -1,0 +1,86 @@
+#include "solve/radial_kernel.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { TILE = RHAM_RADIAL_TILE, SHORT_TILE = 8 };
+
+/* Entry (row, row - d) of the matrices of one tile of modes. */
+RHAM_POINT void matrix_entry(const rham_radial_factor_args *a, int64_t mode, int64_t row, int64_t d, double *entry)
+{
+  const int64_t size = a->shape.rows * (a->shape.width + 1);
+  const double *band = a->bands + row * (a->shape.width + 1) + d;
+  for (int l = 0; l < TILE; l++)
+    entry[l] = band[0] + a->lambda[0][mode + l] * band[size] + a->lambda[1][mode + l] * band[2 * size];
+}
+
+/* A pivot that has cancelled to rounding is raised to that level, which keeps the inverse positive. An unknown that the
+ * matrix does not reach, or that is pinned, gets the reciprocal 0. */
+RHAM_POINT void invert_pivots(const rham_radial_factor_args *a, int64_t mode, int64_t row, double *pivot)
+{
+  double diagonal[TILE];
+  matrix_entry(a, mode, row, 0, diagonal);
+  for (int l = 0; l < TILE; l++) {
+    const double least = 16 * DBL_EPSILON * diagonal[l], kept = pivot[l] > least ? pivot[l] : least;
+    pivot[l] = (diagonal[l] > 0 ? 1 : 0) / sqrt(diagonal[l] > 0 ? kept : 1);
+  }
+  if (!a->pin_constant || row != a->shape.rows - 1) return;
+  for (int l = 0; l < TILE; l++)
+    if (a->lambda[0][mode + l] == 0 && a->lambda[1][mode + l] == 0) pivot[l] = 0;
+}
+
+static void factor_tile(const rham_radial_factor_args *a, int64_t mode)
+{
+  const rham_radial_shape *shape = &a->shape;
+  for (int64_t row = 0; row < shape->rows; row++) {
+    const int64_t first = RHAM_MAX(0, row - shape->width);
+    for (int64_t column = first; column <= row; column++) {
+      double sum[TILE];
+      matrix_entry(a, mode, row, row - column, sum);
+      for (int64_t k = first; k < RHAM_MIN(column, shape->eliminated); k++) {
+        const double *left = a->factors + rham_radial_place(shape, mode, row, row - k);
+        const double *right = a->factors + rham_radial_place(shape, mode, column, column - k);
+        for (int l = 0; l < TILE; l++) sum[l] -= left[l] * right[l];
+      }
+      if (column < shape->eliminated && column == row) {
+        invert_pivots(a, mode, row, sum);
+      } else if (column < shape->eliminated) {
+        const double *reciprocal = a->factors + rham_radial_place(shape, mode, column, 0);
+        for (int l = 0; l < TILE; l++) sum[l] *= reciprocal[l];
+        /* The fill between the halves of a folded band decays to subnormal numbers, which are slow. */
+        for (int l = 0; l < TILE; l++) sum[l] = fabs(sum[l] * reciprocal[l]) < DBL_EPSILON * DBL_EPSILON ? 0 : sum[l];
+      }
+      double *entry = a->factors + rham_radial_place(shape, mode, row, row - column);
+      for (int l = 0; l < TILE; l++) entry[l] = sum[l];
+    }
+  }
+}
+
+void RHAM_HOT(rham_radial_factor_all)(const rham_radial_factor_args *args, int threads)
+{
+  RHAM_PARALLEL_FOR(threads, args->shape.modes * args->shape.rows * 16)
+  for (int64_t mode = 0; mode < args->shape.modes; mode += TILE) factor_tile(args, mode);
+}
+
+RHAM_POINT void sweep(const rham_radial_args *a, bool up, int64_t mode, int count)
+{
+  if (up) rham_radial_up_tile(a, mode, count);
+  else rham_radial_down_tile(a, mode, count);
+}
+
+static void sweep_tile(const rham_radial_args *a, bool up, int64_t mode, int64_t end)
+{
+  if (mode + TILE == end) {
+    sweep(a, up, mode, TILE);
+    return;
+  }
+  for (; mode + SHORT_TILE <= end; mode += SHORT_TILE) sweep(a, up, mode, SHORT_TILE);
+  for (; mode < end; mode++) sweep(a, up, mode, 1);
+}
+
+void RHAM_HOT(rham_radial_sweep_all)(const rham_radial_args *args, bool up, int threads)
+{
+  const int64_t modes = args->shape.modes;
+  RHAM_PARALLEL_FOR(threads, modes * args->shape.rows * 2)
+  for (int64_t mode = 0; mode < modes; mode += TILE) sweep_tile(args, up, mode, RHAM_MIN(modes, mode + TILE));
+}

@@ -1,0 +1,99 @@
+/* Band Cholesky solves along direction 1, with a matrix of its own for each mode of directions 2 and 3.
+ *
+ * Rows are numbered in the order of elimination. The pole's dropped rings come last and are not eliminated: the way
+ * down leaves their reduced right sides in `pole`, and the way up starts from their values there. */
+#ifndef RHAM_SOLVE_RADIAL_KERNEL_H
+#define RHAM_SOLVE_RADIAL_KERNEL_H
+
+#include "core/kernel.h"
+
+#define RHAM_RADIAL_TILE 32
+
+typedef struct {
+  int64_t rows, eliminated, width;
+  int64_t modes;
+} rham_radial_shape;
+
+/* Where entry (row, row - d) of a mode's factor is. The modes of a tile lie side by side, and a tile is one stream. The
+ * diagonal holds reciprocals, and the entries among rows that are not eliminated hold their Schur complement. */
+RHAM_POINT int64_t rham_radial_place(const rham_radial_shape *shape, int64_t mode, int64_t row, int64_t d)
+{
+  return ((mode / RHAM_RADIAL_TILE * shape->rows + row) * (shape->width + 1) + d) * RHAM_RADIAL_TILE +
+         mode % RHAM_RADIAL_TILE;
+}
+
+typedef struct {
+  rham_radial_shape shape;
+  const double *factors;
+  const int32_t *ring; /* [eliminated]: each row's first index in `in` and `out` */
+  const double *in;    /* [rings][modes] */
+  double *out;
+  double *pole; /* [rows - eliminated][modes] */
+} rham_radial_args;
+RHAM_STATIC_ASSERT(sizeof(rham_radial_args) == 72, "one layout for C and CUDA");
+typedef rham_radial_args rham_radial_down_args, rham_radial_up_args;
+
+RHAM_POINT double *rham_radial_row(const rham_radial_args *a, int64_t row)
+{
+  const int64_t beyond = row - a->shape.eliminated;
+  return beyond < 0 ? a->out + a->ring[row] * a->shape.modes : a->pole + beyond * a->shape.modes;
+}
+
+/* These two take `count` modes of one tile. */
+RHAM_POINT void rham_radial_down_tile(const rham_radial_args *a, int64_t mode, int count)
+{
+  const rham_radial_shape shape = a->shape;
+  double sum[RHAM_RADIAL_TILE];
+  for (int64_t row = 0; row < shape.rows; row++) {
+    const bool eliminated = row < shape.eliminated;
+    const double *factor = a->factors + rham_radial_place(&shape, mode, row, 0);
+    for (int l = 0; l < count; l++) sum[l] = 0;
+    for (int64_t d = RHAM_MIN(row, shape.width); d > RHAM_MAX(0, row - shape.eliminated); d--) {
+      const double *known = rham_radial_row(a, row - d) + mode;
+      for (int l = 0; l < count; l++) sum[l] -= factor[d * RHAM_RADIAL_TILE + l] * known[l];
+    }
+    if (eliminated) {
+      const double *in = a->in + a->ring[row] * shape.modes + mode;
+      for (int l = 0; l < count; l++) sum[l] = (sum[l] + in[l]) * factor[l];
+    }
+    double *out = rham_radial_row(a, row) + mode;
+    for (int l = 0; l < count; l++) out[l] = sum[l];
+  }
+}
+
+RHAM_POINT void rham_radial_up_tile(const rham_radial_args *a, int64_t mode, int count)
+{
+  const rham_radial_shape shape = a->shape;
+  double sum[RHAM_RADIAL_TILE];
+  for (int64_t row = shape.eliminated - 1; row >= 0; row--) {
+    double *out = rham_radial_row(a, row) + mode;
+    for (int l = 0; l < count; l++) sum[l] = out[l];
+    for (int64_t d = RHAM_MIN(shape.rows - 1 - row, shape.width); d > 0; d--) {
+      const double *factor = a->factors + rham_radial_place(&shape, mode, row + d, d);
+      const double *known = rham_radial_row(a, row + d) + mode;
+      for (int l = 0; l < count; l++) sum[l] -= factor[l] * known[l];
+    }
+    const double *reciprocal = a->factors + rham_radial_place(&shape, mode, row, 0);
+    for (int l = 0; l < count; l++) sum[l] *= reciprocal[l];
+    for (int l = 0; l < count; l++) out[l] = sum[l];
+  }
+}
+
+RHAM_POINT void rham_radial_down_point(const rham_radial_args *a, int64_t mode) { rham_radial_down_tile(a, mode, 1); }
+RHAM_POINT void rham_radial_up_point(const rham_radial_args *a, int64_t mode) { rham_radial_up_tile(a, mode, 1); }
+RHAM_DECLARE_KERNEL(rham_radial_down);
+RHAM_DECLARE_KERNEL(rham_radial_up);
+
+/* The matrix of a mode is bands[0] + lambda[0] bands[1] + lambda[1] bands[2]. */
+typedef struct {
+  rham_radial_shape shape;
+  const double *bands;     /* [3][rows][width + 1]: the entries (row, row - d) */
+  const double *lambda[2]; /* [modes, rounded up to whole tiles] */
+  bool pin_constant;       /* the modes with both lambdas 0 are singular: set their last unknown to 0 */
+  double *factors;
+} rham_radial_factor_args;
+
+RHAM_DECLARE_HOT(void, rham_radial_factor_all, (const rham_radial_factor_args *args, int threads));
+RHAM_DECLARE_HOT(void, rham_radial_sweep_all, (const rham_radial_args *args, bool up, int threads));
+
+#endif

@@ -1,0 +1,161 @@
+/* The choice of a method, iteration counts, and failures. */
+#include "core/error.h"
+#include "rham/solve.h"
+#include "support/draw.h"
+#include "support/harness.h"
+
+static rham_derham_desc polar_desc(int n1, int n2, int n3, int degree)
+{
+  return (rham_derham_desc){.grid = {{n1, n2, n3}, {degree, degree, degree}, {false, true, true}},
+                            .dirichlet = {{false, true}}};
+}
+
+/* Solve for a random solution; the preconditioner's name must hold `name`. */
+static int iterations(rham_derham *derham, rham_space_id id, const rham_term *terms, int count,
+                      rham_preconditioner_method method, const char *name)
+{
+  rham_op *form, *preconditioner;
+  CHECK_OK(rham_form_create(derham, &(rham_form_desc){id, id, terms, count, {0}}, &form));
+  CHECK_OK(rham_preconditioner_create(form, &(rham_preconditioner_desc){.method = method}, &preconditioner));
+  CHECK(strstr(rham_op_name(preconditioner), name));
+  rham_vec *exact = draw_field(derham, id, 1), *b = draw_field(derham, id, 2), *x = draw_field(derham, id, 3);
+  rham_solve_info info;
+  CHECK_OK(rham_op_apply(form, exact, b));
+  CHECK_OK(rham_cg_solve(form, &(rham_cg_desc){.preconditioner = preconditioner}, b, x, &info));
+  CHECK_SAME_VECTORS(x, exact, 1e-4);
+  rham_vec_release(&exact);
+  rham_vec_release(&b);
+  rham_vec_release(&x);
+  rham_op_release(&form);
+  rham_op_release(&preconditioner);
+  return info.iterations;
+}
+
+static const rham_term mass = {0}, poisson = {.test = RHAM_GRAD, .trial = RHAM_GRAD};
+
+static void poisson_iterations_do_not_grow(void **unused)
+{
+  (void)unused;
+  for (int n = 3; n <= 6; n *= 2) {
+    rham_derham *derham;
+    CHECK_OK(named_complex(test_ctx, "IGAPolarTorus", polar_desc(n, 2 * n, n / 2 + 1, 2), &derham));
+    CHECK_LE(iterations(derham, RHAM_V0, &poisson, 1, RHAM_PRECONDITIONER_AUTO, "averaged"), 14);
+    rham_derham_release(&derham);
+  }
+}
+
+static void mass_matrices_converge_fast(void **unused)
+{
+  (void)unused;
+  rham_derham *derham;
+  CHECK_OK(named_complex(test_ctx, "IGAPolarTorus", polar_desc(4, 7, 2, 2), &derham));
+  for (rham_space_id id = RHAM_V0; id <= RHAM_VV; id++)
+    CHECK_LE(iterations(derham, id, &mass, 1, RHAM_PRECONDITIONER_AUTO, id == RHAM_V0 ? "averaged" : "scaled"), 25);
+  rham_derham_release(&derham);
+}
+
+static void scaled_inverts_mass_matrices_on_a_cuboid(void **unused)
+{
+  (void)unused;
+  const rham_derham_desc desc = {.grid = {{3, 4, 2}, {2, 1, 3}, {false, true, false}},
+                                 .dirichlet = {{true, false}, {0}, {true, true}}};
+  rham_derham *derham;
+  CHECK_OK(named_complex(test_ctx, "Cuboid", desc, &derham));
+  for (rham_space_id id = RHAM_V0; id <= RHAM_VV; id++)
+    CHECK_EQ(iterations(derham, id, &mass, 1, RHAM_PRECONDITIONER_SCALED, "scaled"), 1);
+  rham_derham_release(&derham);
+}
+
+static void other_forms_converge(void **unused)
+{
+  (void)unused;
+  rham_derham *derham;
+  CHECK_OK(named_complex(test_ctx, "IGAPolarTorus", polar_desc(3, 4, 1, 2), &derham));
+  const rham_term curl_curl[] = {{.test = RHAM_CURL, .trial = RHAM_CURL}, mass};
+  const rham_term div_div[] = {{.test = RHAM_DIV, .trial = RHAM_DIV}, mass};
+  const rham_term biharmonic[] = {{.test = RHAM_LAPLACIAN, .trial = RHAM_LAPLACIAN}, mass};
+  CHECK_LE(iterations(derham, RHAM_V1, curl_curl, 2, RHAM_PRECONDITIONER_AUTO, "scaled"), 100);
+  CHECK_LE(iterations(derham, RHAM_V2, div_div, 2, RHAM_PRECONDITIONER_AUTO, "scaled"), 100);
+  CHECK_LE(iterations(derham, RHAM_V0, biharmonic, 2, RHAM_PRECONDITIONER_AUTO, "scaled"), 30);
+  CHECK_LE(iterations(derham, RHAM_V0, &poisson, 1, RHAM_PRECONDITIONER_JACOBI, "Jacobi"), 30);
+  rham_derham_release(&derham);
+}
+
+static void check_not_averaged(rham_derham *derham, rham_space_id id, rham_term term, const char *words)
+{
+  rham_op *form, *out;
+  CHECK_OK(rham_form_create(derham, &(rham_form_desc){id, id, &term, 1, {0}}, &form));
+  const rham_preconditioner_desc desc = {.method = RHAM_PRECONDITIONER_AVERAGED};
+  CHECK_REFUSED(test_ctx, rham_preconditioner_create(form, &desc, &out), RHAM_ERR_UNSUPPORTED, words);
+  CHECK(!out);
+  rham_op_release(&form);
+}
+
+static void refuses_bad_arguments(void **unused)
+{
+  (void)unused;
+  rham_derham *derham, *long_one;
+  rham_op *form, *mixed, *grad, *out;
+  CHECK_OK(named_complex(test_ctx, "Cuboid", polar_desc(2, 3, 1, 2), &derham));
+  CHECK_OK(rham_derham_mass(derham, RHAM_V0, NULL, &form));
+  CHECK_OK(rham_form_create(derham, &(rham_form_desc){RHAM_V0, RHAM_V3, &mass, 1, {0}}, &mixed));
+  CHECK_OK(rham_derham_grad(derham, &grad));
+  CHECK_EQ(rham_preconditioner_create(NULL, NULL, &out), RHAM_ERR_ARGUMENT);
+  CHECK_REFUSED(test_ctx, rham_preconditioner_create(form, NULL, NULL), RHAM_ERR_ARGUMENT, "out is NULL");
+  CHECK_REFUSED(test_ctx, rham_preconditioner_create(grad, NULL, &out), RHAM_ERR_ARGUMENT, "grad");
+  CHECK_REFUSED(test_ctx, rham_preconditioner_create(mixed, NULL, &out), RHAM_ERR_ARGUMENT, "one space");
+  CHECK_REFUSED(test_ctx, rham_preconditioner_create(form, &(rham_preconditioner_desc){.method = 99}, &out),
+                RHAM_ERR_ARGUMENT, "not a method");
+  CHECK_REFUSED(test_ctx, rham_preconditioner_create(form, &(rham_preconditioner_desc){.reserved = {1}}, &out),
+                RHAM_ERR_ARGUMENT, "reserved");
+  check_not_averaged(derham, RHAM_V3, mass, "not on V0");
+  check_not_averaged(derham, RHAM_V0, (rham_term){.test = RHAM_HESSIAN, .trial = RHAM_HESSIAN}, "second derivatives");
+  check_not_averaged(derham, RHAM_V0, (rham_term){.weight = {.constant = (double[]){0}}}, "no term");
+  CHECK_OK(named_complex(test_ctx, "Cuboid", polar_desc(1, 2049, 1, 1), &long_one));
+  check_not_averaged(long_one, RHAM_V0, mass, "the limit is 2048");
+  rham_op_release(&form);
+  rham_op_release(&mixed);
+  rham_op_release(&grad);
+  rham_derham_release(&derham);
+  rham_derham_release(&long_one);
+}
+
+/* Only the allocations of the preconditioner are made to fail. */
+static rham_status create_and_apply(rham_ctx *ctx, rham_preconditioner_method method)
+{
+  const int64_t remaining = ctx->failing_allocation - ctx->counters.allocations;
+  const bool failing = ctx->failing_allocation != 0;
+  ctx->failing_allocation = 0;
+  rham_derham_desc desc = polar_desc(2, 3, 1, 2);
+  desc.dirichlet[0][1] = false;
+  rham_derham *derham;
+  rham_op *form, *preconditioner = NULL;
+  CHECK_OK(named_complex(ctx, "IGAPolarCylinder", desc, &derham));
+  CHECK_OK(rham_derham_stiffness(derham, RHAM_V0, NULL, &form));
+  rham_vec *x = draw_field(derham, RHAM_V0, 1), *y = draw_field(derham, RHAM_V0, 2);
+  if (failing) ctx->failing_allocation = ctx->counters.allocations + remaining;
+
+  rham_status status = rham_preconditioner_create(form, &(rham_preconditioner_desc){.method = method}, &preconditioner);
+  if (status == RHAM_OK) status = rham_agree(ctx, rham_op_apply(preconditioner, x, y));
+  rham_vec_release(&x);
+  rham_vec_release(&y);
+  rham_op_release(&preconditioner);
+  rham_op_release(&form);
+  rham_derham_release(&derham);
+  return status;
+}
+
+static rham_status averaged_job(rham_ctx *ctx) { return create_and_apply(ctx, RHAM_PRECONDITIONER_AUTO); }
+static rham_status scaled_job(rham_ctx *ctx) { return create_and_apply(ctx, RHAM_PRECONDITIONER_SCALED); }
+
+static void survives_allocation_failures(void **unused)
+{
+  (void)unused;
+  const int size = rham_ctx_size(test_ctx), sparse = size > 1 || rham_ctx_backend(test_ctx) == RHAM_CUDA;
+  check_allocation_failures(averaged_job, size % 3 == 0 ? 1 : 0, sparse ? 5 + 2 * size : 1);
+  check_allocation_failures(scaled_job, size - 1, sparse ? 25 + 2 * size : 1);
+}
+
+TEST_MAIN(TEST(poisson_iterations_do_not_grow), TEST(mass_matrices_converge_fast),
+          TEST(scaled_inverts_mass_matrices_on_a_cuboid), TEST(other_forms_converge), TEST(refuses_bad_arguments),
+          TEST(survives_allocation_failures))
