@@ -1,0 +1,44 @@
+/* The inside of a projector. */
+#ifndef RHAM_FEEC_PROJECTOR_H
+#define RHAM_FEEC_PROJECTOR_H
+
+#include "feec/points.h"
+#include "rham/project.h"
+
+/* A rank has the points of the degrees of freedom that it owns, so forming these takes no message. */
+typedef struct {
+  rham_points *points;
+  rham_band sums[2][3]; /* [transposed][direction]: from this rank's points to its degrees of freedom */
+} rham_dof_grid;
+
+struct rham_projector {
+  rham_object object;
+  rham_derham *derham;
+  rham_space_id id;
+  int components;
+  rham_dof_grid grids[3];
+  int64_t most_points; /* of this rank, on one grid */
+  rham_op *solve;      /* from tensor-product degrees of freedom to coefficients, with the pole and the walls */
+  /* Work arrays, each allocated on first use. */
+  rham_buffer dofs, samples, logical, jacobians, sweeps;
+};
+
+/* The backend's copy of a work array, not set; NULL, with a message, if memory runs out. */
+static inline double *rham_projector_work(rham_projector *projector, rham_buffer *buffer)
+{
+  return rham_buffer_backend(rham_ctx_of(projector), buffer, RHAM_OVERWRITE);
+}
+
+/* The degrees of freedom of one component from its values at the points, or the transpose of that. `dofs` is a whole
+ * tensor-product vector. Failures are deferred. */
+void rham_projector_sum(rham_projector *projector, int component, const double *values, double *dofs);
+void rham_projector_sum_transposed(rham_projector *projector, int component, const double *dofs, double *values);
+
+/* out[columns][points] = that logical component of each column of the matrix in[components][columns][points], which is
+ * given in `frame`; if scalar, `in` is a multiple of the identity. Local. */
+rham_status rham_projector_pull_back(rham_projector *projector, int component, rham_frame frame, int columns,
+                                     bool scalar, const double *in, double *out);
+
+rham_status rham_require_frame(rham_ctx *ctx, rham_frame frame);
+
+#endif
