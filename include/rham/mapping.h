@@ -91,10 +91,42 @@ typedef enum {
   RHAM_POINT_SINGULAR /* the result does not exist there, as on a pole */
 } rham_point_flag;
 
-/** values[count][size] at eta[count][3]. The arrays, flags[count] too, are on the host or all on the context's device.
- *  If flags is NULL, a point that would be flagged is an error. Not collective. */
+/* The calls below are not collective, and have finished when they return. Their arrays of points, values and flags are
+ * all on the host, where the work is then done, or all on the context's device. flags has one entry a point; if it is
+ * NULL, a point that would be flagged is an error. */
+
+/** values[count][size] at eta[count][3]. */
 RHAM_API rham_status rham_mapping_evaluate(const rham_mapping *mapping, rham_quantity quantity, int64_t count,
                                            const double *eta, double *values, int32_t *flags);
+/** values[count[0]][count[1]][count[2]][size] on a tensor grid. eta[d] has count[d] values, always on the host. */
+RHAM_API rham_status rham_mapping_evaluate_grid(const rham_mapping *mapping, rham_quantity quantity, const int count[3],
+                                                const double *const eta[3], double *values, int32_t *flags);
+
+/** How a scalar or a vector at a point is written. The first five have the values of rham_space_id. */
+typedef enum {
+  RHAM_AS_V0,        /* f */
+  RHAM_AS_V1,        /* DF^T a */
+  RHAM_AS_V2,        /* |det DF| DF^-1 a */
+  RHAM_AS_V3,        /* |det DF| f */
+  RHAM_AS_VV,        /* DF^-1 a */
+  RHAM_AS_CARTESIAN, /* the physical scalar f or vector a */
+  RHAM_AS_NORMALISED /* the components of a along the columns of DF, scaled to length 1 */
+} rham_representation;
+
+/** Rewrite in[count][size] at eta[count][3] as out, which may be the same array. A pull-back is from RHAM_AS_CARTESIAN,
+ *  and a push-forward is to it. size is 1 if either side is V0 or V3, else 3. */
+RHAM_API rham_status rham_mapping_transform(const rham_mapping *mapping, rham_representation from,
+                                            rham_representation to, int64_t count, const double *eta, const double *in,
+                                            double *out, int32_t *flags);
+/** The same on a tensor grid, as in rham_mapping_evaluate_grid(). */
+RHAM_API rham_status rham_mapping_transform_grid(const rham_mapping *mapping, rham_representation from,
+                                                 rham_representation to, const int count[3], const double *const eta[3],
+                                                 const double *in, double *out, int32_t *flags);
+
+/** The inverse map: eta[count][3] in the unit cube for x[count][3]; they may be the same array. A point on the pole
+ *  gets eta2 = 0, and one beyond the boundary by more than rounding is flagged. */
+RHAM_API rham_status rham_mapping_invert(const rham_mapping *mapping, int64_t count, const double *x, double *eta,
+                                         int32_t *flags);
 
 RHAM_END_DECLS
 #endif

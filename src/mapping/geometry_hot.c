@@ -35,10 +35,9 @@ static void swept_line(const rham_geometry_args *args, int64_t i1, int64_t i2, i
   if (out.x && map->sweep == RHAM_SWEEP_STRAIGHT)
     for (int64_t q = 0; q < args->count[2]; q++) out.x[2 * out.stride + n + q] += map->rate * args->eta[2][q];
   for (int j = 0; j < 3 && out.df; j++)
-    sweep_vector(args, at.df[0][j], at.df[1][j], at.df[2][j], out.df + j * out.stride + n, 3 * out.stride);
+    sweep_vector(args, at.df[j], at.df[j + 3], at.df[j + 6], out.df + j * out.stride + n, 3 * out.stride);
   for (int m = 0; m < 9 && out.d2f; m++)
-    sweep_vector(args, at.d2f[0][m / 3][m % 3], at.d2f[1][m / 3][m % 3], at.d2f[2][m / 3][m % 3],
-                 out.d2f + m * out.stride + n, 9 * out.stride);
+    sweep_vector(args, at.d2f[m], at.d2f[m + 9], at.d2f[m + 18], out.d2f + m * out.stride + n, 9 * out.stride);
 }
 
 /* A jet's members, by the orders of the derivatives by eta1 and eta2. */

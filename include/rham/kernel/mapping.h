@@ -42,7 +42,9 @@ RHAM_END_DECLS
 
 /** F, DF and the second derivatives. Functions with an `order` of 0, 1 or 2 give derivatives up to that order. */
 typedef struct {
-  double x[3], df[3][3], d2f[3][3][3];
+  double x[3];
+  double df[9];   /* [i][j]: x_i by eta_j */
+  double d2f[27]; /* [i][j][k]: x_i by eta_j and eta_k */
 } rham_mapped;
 
 /** The N splines alive at a point: values[derivative][function - first]. */
@@ -104,32 +106,27 @@ RHAM_POINT rham_section rham_formula_section(const rham_mapping_view *map, doubl
 /** Set coordinate i to a function of eta1 and eta2 alone. */
 RHAM_POINT void rham_mapped_set(rham_mapped *at, int i, rham_jet u)
 {
+  double *slope = at->df + 3 * i, *hessian = at->d2f + 9 * i;
   at->x[i] = u.value;
-  at->df[i][0] = u.d1;
-  at->df[i][1] = u.d2;
-  at->d2f[i][0][0] = u.d11;
-  at->d2f[i][0][1] = at->d2f[i][1][0] = u.d12;
-  at->d2f[i][1][1] = u.d22;
-  at->df[i][2] = at->d2f[i][0][2] = at->d2f[i][2][0] = at->d2f[i][1][2] = at->d2f[i][2][1] = at->d2f[i][2][2] = 0.0;
+  slope[0] = u.d1, slope[1] = u.d2, slope[2] = 0.0;
+  hessian[0] = u.d11, hessian[1] = u.d12, hessian[2] = 0.0;
+  hessian[3] = u.d12, hessian[4] = u.d22, hessian[5] = 0.0;
+  hessian[6] = hessian[7] = hessian[8] = 0.0;
 }
 
 /** Add u(eta1, eta2) times function k of direction 3 to coordinate i. */
 RHAM_POINT void rham_mapped_add(rham_mapped *at, int order, int i, rham_jet u, const rham_local_basis *b3, int k)
 {
+  double *slope = at->df + 3 * i, *hessian = at->d2f + 9 * i;
   const double n = b3->values[0][k];
   at->x[i] += u.value * n;
   if (order < 1) return;
   const double dn = b3->values[1][k];
-  at->df[i][0] += u.d1 * n;
-  at->df[i][1] += u.d2 * n;
-  at->df[i][2] += u.value * dn;
+  slope[0] += u.d1 * n, slope[1] += u.d2 * n, slope[2] += u.value * dn;
   if (order < 2) return;
-  at->d2f[i][0][0] += u.d11 * n;
-  at->d2f[i][1][1] += u.d22 * n;
-  at->d2f[i][2][2] += u.value * b3->values[2][k];
-  at->d2f[i][1][0] = at->d2f[i][0][1] += u.d12 * n;
-  at->d2f[i][2][0] = at->d2f[i][0][2] += u.d1 * dn;
-  at->d2f[i][2][1] = at->d2f[i][1][2] += u.d2 * dn;
+  hessian[0] += u.d11 * n, hessian[1] += u.d12 * n, hessian[2] += u.d1 * dn;
+  hessian[3] += u.d12 * n, hessian[4] += u.d22 * n, hessian[5] += u.d2 * dn;
+  hessian[6] += u.d1 * dn, hessian[7] += u.d2 * dn, hessian[8] += u.value * b3->values[2][k];
 }
 
 RHAM_POINT void rham_mapped_clear(rham_mapped *at)
@@ -146,15 +143,16 @@ RHAM_POINT void rham_sweep_start(const rham_mapping_view *map, rham_section sect
   if (map->sweep == RHAM_SWEEP_STRAIGHT) {
     rham_mapped_set(at, 1, section.y);
     at->x[2] = map->offset;
-    at->df[2][2] = map->rate;
+    at->df[8] = map->rate;
     return;
   }
   const double k = 2 * RHAM_PI * map->rate;
   rham_mapped_set(at, 2, section.y);
-  at->df[1][2] = -k * section.x.value;
-  at->d2f[1][0][2] = at->d2f[1][2][0] = -k * section.x.d1;
-  at->d2f[1][1][2] = at->d2f[1][2][1] = -k * section.x.d2;
-  at->d2f[0][2][2] = -k * k * section.x.value;
+  double *slope_y = at->df + 3, *hessian_x = at->d2f, *hessian_y = at->d2f + 9;
+  slope_y[2] = -k * section.x.value;
+  hessian_y[2] = hessian_y[6] = -k * section.x.d1;
+  hessian_y[5] = hessian_y[7] = -k * section.x.d2;
+  hessian_x[8] = -k * k * section.x.value;
 }
 
 RHAM_POINT void rham_sweep_turn(double sine, double cosine, double *x, double *y)
@@ -173,12 +171,10 @@ RHAM_POINT void rham_sweep_to(const rham_mapping_view *map, int order, double et
     return;
   }
   rham_sweep_turn(sine, cosine, &at->x[0], &at->x[1]);
-  RHAM_UNROLL for (int j = 0; j < 3; j++)
-  {
-    if (order > 0) rham_sweep_turn(sine, cosine, &at->df[0][j], &at->df[1][j]);
-    RHAM_UNROLL for (int k = 0; k < 3; k++) if (order > 1)
-        rham_sweep_turn(sine, cosine, &at->d2f[0][j][k], &at->d2f[1][j][k]);
-  }
+  if (order < 1) return;
+  RHAM_UNROLL for (int m = 0; m < 3; m++) rham_sweep_turn(sine, cosine, &at->df[m], &at->df[3 + m]);
+  if (order < 2) return;
+  RHAM_UNROLL for (int m = 0; m < 9; m++) rham_sweep_turn(sine, cosine, &at->d2f[m], &at->d2f[9 + m]);
 }
 
 /** The mapping at eta[3]. With a literal order the rest is not computed. */
