@@ -113,7 +113,15 @@ static void *allocate(rham_ctx *ctx, cudaError_t (*allocator)(void **, size_t), 
   return failed(error) ? NULL : memory;
 }
 
-void *rham_device_alloc(rham_ctx *ctx, size_t bytes) { return allocate(ctx, cudaMalloc, bytes, "cudaMalloc"); }
+void *rham_device_alloc(rham_ctx *ctx, size_t bytes)
+{
+  void *memory = allocate(ctx, cudaMalloc, bytes, "cudaMalloc");
+  /* An apply that has failed passes on arrays that it never filled. Where a test provokes that, they hold NaN, so
+   * that the checks for unset memory need no exception. */
+  if (memory && ctx->failing_allocation)
+    rham_device_check(ctx, cudaMemsetAsync(memory, 0xff, bytes, ctx->stream), "cudaMemsetAsync");
+  return memory;
+}
 
 void *rham_device_alloc_pinned(rham_ctx *ctx, size_t bytes)
 {
