@@ -17,10 +17,10 @@
 typedef struct {
   const char *title, *format, *line_end, *tail; /* the title's format gets nr and nz; the other's gets a number */
   int nr, nz, per_line, boundary_points;        /* a negative count of points: the file ends after q */
-  char exponent;
   double psi_factor, psi_offset, current_factor, f_factor, q_factor; /* 0 is 1 for the factors */
-  bool no_q, no_current, swap_fluxes, run_on;                        /* run_on: arrays do not start new lines */
   double axis_error;
+  bool no_q, no_current, swap_fluxes, run_on; /* run_on: arrays do not start new lines */
+  char exponent;
 } dialect;
 
 static inline double diverted_psi(double r, double z)

@@ -160,8 +160,9 @@ static void check_backend(const rham_equilibrium *equilibrium, double r0, rham_e
   x[700][1] = NAN, x[900][2] = INFINITY;
   CHECK_OK(on_backend(equilibrium, quantity, &x[0][0], got, flags));
   for (int i = 0; i < size * BATCH; i++) {
-    const bool outside = i / size == 700 || i / size == 900;
-    CHECK_EQ(flags[i / size], outside ? RHAM_POINT_OUTSIDE : RHAM_POINT_OK);
+    const int point = i / size;
+    const bool outside = point == 700 || point == 900;
+    CHECK_EQ(flags[point], outside ? RHAM_POINT_OUTSIDE : RHAM_POINT_OK);
     CHECK_NEAR(got[i], outside ? 0 : expected[i], outside ? 0 : 1e-10 * (1 + fabs(expected[i])));
   }
   if (quantity == RHAM_MAGNETIC_FIELD)

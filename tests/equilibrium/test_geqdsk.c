@@ -97,7 +97,7 @@ static void the_locale_plays_no_part(void **state)
   (void)state;
   const scratch s = scratch_make();
   save_diverted(s.file, (dialect){0});
-  const bool comma = setlocale(LC_NUMERIC, "de_DE.UTF-8") || setlocale(LC_NUMERIC, "fr_FR.UTF-8");
+  const bool comma = setlocale(LC_NUMERIC, "de_DE") && localeconv()->decimal_point[0] == ',';
   for (int pass = 0; comma && pass < 2; pass++) {
     rham_equilibrium *equilibrium = from_file(s.file, 0);
     check_field(equilibrium, 1, 1);
@@ -107,7 +107,7 @@ static void the_locale_plays_no_part(void **state)
   setlocale(LC_NUMERIC, "C");
   scratch_remove(&s);
   if (comma) return;
-  print_message("skipped: neither the locale de_DE.UTF-8 nor fr_FR.UTF-8 is installed\n");
+  print_message("skipped: there is no locale de_DE, and localedef could not make one\n");
   skip();
 }
 
