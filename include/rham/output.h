@@ -9,8 +9,8 @@ RHAM_BEGIN_DECLS
 /** A field, which is written pushed forward. */
 typedef struct {
   const char *name; /* UTF-8 */
-  rham_space_id space;
   const rham_vec *coefficients;
+  rham_space_id space;
   rham_derivative derivative; /* 0: the value */
   int64_t reserved[2];
 } rham_output_field;
