@@ -8,10 +8,12 @@ if(RHAM_HAVE_MPI)
 endif()
 
 file(GLOB reference_cases CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/reference/*.case)
-list(FILTER reference_cases EXCLUDE REGEX "/derham-[^/]*$")
 rham_add_test(check_case.reference 1 $<TARGET_FILE:check_case> ${reference_cases})
 foreach(ranks 2 3 4)
   rham_add_test(check_case.reference.${ranks} ${ranks} $<TARGET_FILE:check_case> ${reference_cases})
 endforeach()
+# No grid of 5 ranks fits 2 x 3 x 1 cells, so one stays idle.
+rham_add_test(check_case.idle_rank 5 $<TARGET_FILE:check_case>
+  ${CMAKE_CURRENT_SOURCE_DIR}/reference/derham-cuboid-dirichlet.case)
 rham_add_test(check_case.faults 1 sh ${CMAKE_CURRENT_LIST_DIR}/faults.sh $<TARGET_FILE:check_case>
   ${CMAKE_CURRENT_SOURCE_DIR}/reference)

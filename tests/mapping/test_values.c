@@ -69,6 +69,7 @@ static void compare_with_serial(const rham_mapping *mapping, const rham_mapping 
   const int total = GRID * rham_quantity_size(quantity);
   scatter_grid(eta);
   CHECK_OK(rham_mapping_evaluate(serial, quantity, GRID, &eta[0][0], expected, expected_flags));
+  const double tolerance = 1e-13 * largest(expected, total);
   for (int on_grid = 0; on_grid < 2; on_grid++) {
     for (int m = 0; m < total; m++) values[m] = NAN;
     if (on_grid) {
@@ -78,7 +79,7 @@ static void compare_with_serial(const rham_mapping *mapping, const rham_mapping 
       from_backend(values, out, sizeof values);
       from_backend(flags, marks, sizeof flags);
     } else evaluate_on_backend(mapping, quantity, GRID, &eta[0][0], values, flags);
-    for (int m = 0; m < total; m++) CHECK_NEAR(values[m], expected[m], 1e-13 * largest(expected, total));
+    for (int m = 0; m < total; m++) CHECK_NEAR(values[m], expected[m], tolerance);
     assert_memory_equal(flags, expected_flags, sizeof flags);
   }
 }
