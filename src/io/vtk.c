@@ -10,6 +10,7 @@
 enum { MOST_SUBDIVISIONS = 1024, MOST_STEPS = 1 << 24, MOST_FIELDS = 4096, STEPS_ON_A_CURVE = 32 };
 
 #define MOST_POINTS 1e12
+#define POLE_GAP 0.01         /* of the first step */
 #define STRAIGHT_RADIANS 0.02 /* a line that bends less looks straight */
 
 typedef struct {
@@ -97,7 +98,31 @@ static rham_status lay_axis(writer *w, int direction, int subdivisions, int *cou
   return RHAM_OK;
 }
 
-static rham_status lay_points(writer *w, const rham_output_desc *desc)
+static rham_status build_evaluation(rham_derham *derham, const rham_output_field *field, rham_points *points,
+                                    rham_op **out)
+{
+  const rham_operand operand = {.space = field->space, .derivative = field->derivative, .frame = RHAM_CARTESIAN};
+  return rham_derham_evaluation(derham, &operand, points, out);
+}
+
+/* Start the grid just off a pole on which one of the fields has no value, which its evaluation there shows. */
+static rham_status avoid_pole(writer *w, const int count[3], const rham_output_field *fields, int field_count)
+{
+  rham_points *pole = NULL;
+  RHAM_TRY(rham_points_create(w->derham, (const int[]){1, count[1], count[2]}, (const double *const *)w->eta, &pole));
+  rham_status status = RHAM_OK;
+  for (int i = 0; i < field_count && status == RHAM_OK; i++) {
+    rham_op *evaluation = NULL;
+    status = build_evaluation(w->derham, &fields[i], pole, &evaluation);
+    rham_op_release(&evaluation);
+  }
+  rham_points_release(&pole);
+  if (status != RHAM_ERR_ARGUMENT) return status;
+  w->eta[0][0] = POLE_GAP * w->eta[0][1];
+  return RHAM_OK;
+}
+
+static rham_status lay_points(writer *w, const rham_output_field *fields, int field_count, const rham_output_desc *desc)
 {
   int count[3];
   RHAM_REQUIRE_RESERVED(w->ctx, desc);
@@ -105,6 +130,8 @@ static rham_status lay_points(writer *w, const rham_output_desc *desc)
   RHAM_REQUIRE(w->ctx, (double)count[0] * count[1] * count[2] <= MOST_POINTS,
                "%d by %d by %d points are more than %g: lower desc->subdivisions", count[0], count[1], count[2],
                MOST_POINTS);
+  RHAM_TRY(rham_agree(w->ctx, RHAM_OK)); /* so that one rank's bad argument is not taken for the pole's refusal */
+  if (rham_mapping_has_pole(rham_derham_mapping(w->derham))) RHAM_TRY(avoid_pole(w, count, fields, field_count));
   RHAM_TRY(rham_points_create(w->derham, count, (const double *const *)w->eta, &w->points));
   return rham_plane_stream_create(w->ctx, w->points, &w->stream);
 }
@@ -115,8 +142,7 @@ static rham_status sample(writer *w, const rham_output_field *field, int compone
   RHAM_TRY(rham_points_space(w->points, components, &s->space));
   RHAM_TRY(rham_vec_create(s->space, &s->values));
   if (!field) return rham_points_geometry(w->points, RHAM_POSITION, s->values);
-  const rham_operand operand = {.space = field->space, .derivative = field->derivative, .frame = RHAM_CARTESIAN};
-  RHAM_TRY(rham_derham_evaluation(w->derham, &operand, w->points, &s->evaluation));
+  RHAM_TRY(build_evaluation(w->derham, field, w->points, &s->evaluation));
   return rham_op_apply(s->evaluation, field->coefficients, s->values);
 }
 
@@ -168,7 +194,7 @@ static rham_status write_file(writer *w, const char *path, const rham_output_fie
   const bool root = w->ctx->rank == 0;
   RHAM_REQUIRE_POINTER(w->ctx, path);
   RHAM_TRY(check_fields(w->derham, fields, field_count));
-  RHAM_TRY(lay_points(w, desc));
+  RHAM_TRY(lay_points(w, fields, field_count, desc));
   RHAM_TRY(rham_agree(w->ctx, root ? rham_whole_file_open(w->ctx, path, &w->file) : RHAM_OK));
   if (root) rham_vts_write_head(w->file.stream, w->stream.size, fields, field_count);
   RHAM_TRY(write_array(w, NULL));

@@ -77,7 +77,7 @@ def check_box(path):
 
 
 def check_torus(path):
-    """The default Solov'ev equilibrium to a normalised flux of 0.64; the tolerances are those of 6 by 24 cubic cells."""
+    """The default Solov'ev equilibrium to a normalised flux of 0.64, with the errors of 6 by 24 cubic cells."""
     grid, points, fields = read(path)
     assert points.shape == (33, 73, 19, 3), points.shape
     for array in (points, *fields.values()):

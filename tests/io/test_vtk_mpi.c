@@ -103,6 +103,32 @@ static void a_large_plane_goes_in_pieces(void **state)
   check_parity("Colella", small, (rham_output_desc){0}, 0);
 }
 
+static double first_coordinate(const char *path)
+{
+  char *text = load_bytes(path, NULL);
+  double x = NAN;
+  memcpy(&x, strchr(strstr(text, "<AppendedData"), '_') + 1 + sizeof(uint64_t), sizeof x);
+  free(text);
+  return x;
+}
+
+/* The pole is at x = 0.2, and x grows like eta1 from there. */
+static void the_grid_avoids_a_pole_where_a_field_has_no_value(void **state)
+{
+  (void)state;
+  const rham_derham_desc desc = {.grid = {.cells = {4, 6, 1}, .degree = {2, 2, 1}, .periodic = {false, true, true}},
+                                 .pole = RHAM_POLE_NONE};
+  const scratch s = scratch_make();
+  problem p;
+  CHECK_OK(set_up(test_ctx, "ShafranovShiftCylinder", desc, &p));
+  for (int field_count = 1; field_count <= 2; field_count++) {
+    CHECK_OK(rham_write_vtk(p.derham, s.file, p.fields, field_count, &(rham_output_desc){.subdivisions = {1, 1, 1}}));
+    if (test_ctx->rank == 0) CHECK_NEAR(first_coordinate(s.file), field_count == 1 ? 0.2 : 0.2025, 1e-5);
+  }
+  release(&p);
+  scratch_remove(&s);
+}
+
 static void bad_fields_are_refused(void **state)
 {
   (void)state;
@@ -197,4 +223,5 @@ static void memory_may_run_out_anywhere(void **state)
 }
 
 TEST_MAIN(TEST(every_process_grid_writes_the_same_file), TEST(a_large_plane_goes_in_pieces),
-          TEST(bad_fields_are_refused), TEST(a_failed_write_leaves_the_old_file), TEST(memory_may_run_out_anywhere))
+          TEST(the_grid_avoids_a_pole_where_a_field_has_no_value), TEST(bad_fields_are_refused),
+          TEST(a_failed_write_leaves_the_old_file), TEST(memory_may_run_out_anywhere))
