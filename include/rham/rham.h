@@ -13,6 +13,7 @@
 #include "rham/mapping.h"
 #include "rham/operator.h"
 #include "rham/output.h"
+#include "rham/probe.h"
 #include "rham/project.h"
 #include "rham/solve.h"
 #include "rham/spline.h"
