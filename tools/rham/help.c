@@ -1,0 +1,38 @@
+#include "job.h"
+
+static const char overview[] = "Finite element exterior calculus on B-splines. Runs alone or under mpiexec.\n\n"
+                               "  rham info               the features built, the devices and the vector path\n"
+                               "  rham solve PROBLEM      solve for a known solution; print the error and timings\n"
+                               "  rham bench WORKLOAD     time one operation\n"
+                               "  rham equilibrium NAME   write an analytic equilibrium as a G-EQDSK file\n\n"
+                               "rham COMMAND --help lists a command's options. For example:\n"
+                               "  rham equilibrium Solovev --output solovev.geqdsk\n"
+                               "  rham solve poisson --equilibrium solovev.geqdsk --output poisson.vts\n";
+
+void print_help(FILE *to, command_id command)
+{
+  switch (command) {
+  case NO_COMMAND: fprintf(to, "Usage: rham COMMAND [OPTION...]\n%s", overview); break;
+  case INFO:
+    fputs("Usage: rham info [OPTION...]\nPrints the features built, the devices and the vector path.\n", to);
+    break;
+  case SOLVE:
+    fputs("Usage: rham solve PROBLEM [OPTION...] [--petsc -- PETSC OPTION...]\n"
+          "Solves for a known smooth solution. --output writes the result for ParaView (.vts).\n\nProblems:\n",
+          to);
+    print_problems(to);
+    break;
+  case BENCH:
+    fputs("Usage: rham bench WORKLOAD [OPTION...]\nTimes one application, as the best of several.\n\nWorkloads:\n", to);
+    print_workloads(to);
+    break;
+  case EQUILIBRIUM:
+    fputs("Usage: rham equilibrium NAME[:key=value,...] --output FILE\n"
+          "Writes an axisymmetric analytic equilibrium, such as Solovev, as a G-EQDSK file.\n",
+          to);
+    break;
+  }
+  fputs("\nOptions, with their defaults in brackets:\n", to);
+  print_options(to, command);
+  fputs("\nExit status: 0 done, 1 failed or not converged, 2 bad usage or input.\n", to);
+}

@@ -1,0 +1,46 @@
+/* The command line. */
+#ifndef RHAM_TOOL_OPTIONS_H
+#define RHAM_TOOL_OPTIONS_H
+
+#include <rham/derham.h>
+
+#include <stdio.h>
+
+typedef enum { NO_COMMAND, INFO, SOLVE, BENCH, EQUILIBRIUM } command_id;
+
+struct options {
+  command_id command;
+  const char *subject; /* the word after the command: a problem, a workload or an equilibrium */
+  bool help, version, json, random, petsc;
+  const char *mapping, *equilibrium, *output;
+  double edge, rtol;
+  int cells[3], degree[3], ranks[3];
+  int periodic[3]; /* -1: as the mapping is */
+  int threads, max_iterations, repeats;
+  rham_pole pole;
+  rham_backend backend;
+  int petsc_count; /* of the arguments after "--" */
+  char **petsc_arguments;
+};
+
+extern const char *const pole_names[], *const backend_names[];
+
+struct job;
+
+/* Known before the rest is read, so that a mistake there is reported in JSON too. */
+bool asks_for_json(int count, char **arguments);
+bool parse_options(struct job *job, int count, char **arguments);
+void print_options(FILE *to, command_id command);
+
+enum { MAX_PARAMETERS = 32 };
+
+/* NAME[:key=value,...] taken apart. The parameters' names point into `name`, so it must not be copied. */
+typedef struct {
+  char name[1024];
+  rham_parameter parameters[MAX_PARAMETERS];
+  int count;
+} named_parameters;
+
+bool parse_named_parameters(struct job *job, const char *text, named_parameters *out);
+
+#endif

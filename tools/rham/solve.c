@@ -1,0 +1,208 @@
+/* rham solve */
+#include "process.h"
+#include "solution.h"
+#include "solver.h"
+
+#include <rham/output.h>
+#include <rham/solve.h>
+
+#include <math.h>
+#include <string.h>
+
+/* The form is (d u, d v) + (u, v), or one of the two. */
+typedef struct {
+  const char *name;
+  rham_space_id space;
+  rham_derivative derivative; /* d; RHAM_VALUE: no such term */
+  bool mass;
+  const char *help;
+} problem;
+
+static const problem problems[] = {
+    {"poisson", RHAM_V0, RHAM_GRAD, false, "-div grad u = f, with G^T M1 G"},
+    {"mass0", RHAM_V0, RHAM_VALUE, true, "the L2 projection onto V0"},
+    {"mass1", RHAM_V1, RHAM_VALUE, true, "the L2 projection onto V1"},
+    {"mass2", RHAM_V2, RHAM_VALUE, true, "the L2 projection onto V2"},
+    {"mass3", RHAM_V3, RHAM_VALUE, true, "the L2 projection onto V3"},
+    {"curlcurl", RHAM_V1, RHAM_CURL, true, "curl curl u + u = f, with C^T M2 C + M1"},
+    {"divdiv", RHAM_V2, RHAM_DIV, true, "-grad div u + u = f, with D^T M3 D + M2"},
+};
+enum { PROBLEM_COUNT = sizeof problems / sizeof *problems };
+
+void print_problems(FILE *to)
+{
+  for (int i = 0; i < PROBLEM_COUNT; i++) fprintf(to, "  %-12s%s\n", problems[i].name, problems[i].help);
+}
+
+typedef struct {
+  const problem *problem;
+  struct domain domain;
+  known_solution known;
+  linear_solver solver;
+  rham_op *matrix, *preconditioner;
+  rham_vec *load, *solution;
+  rham_vec *work; /* with --random, the coefficients to find */
+  rham_solve_info info;
+  double setup_seconds, assembly_seconds, preconditioner_seconds, solve_seconds, l2_error;
+} experiment;
+
+static bool assemble_matrix(struct job *job, experiment *e)
+{
+  const problem *p = e->problem;
+  rham_derham *derham = e->domain.derham;
+  rham_op **matrix = &e->matrix;
+  if (p->derivative == RHAM_VALUE) return completed(job, rham_derham_mass(derham, p->space, NULL, matrix));
+  if (!p->mass) return completed(job, rham_derham_stiffness(derham, p->space, NULL, matrix));
+  const rham_term terms[] = {{.test = p->derivative, .trial = p->derivative}, {.test = RHAM_VALUE}};
+  const rham_form_desc desc = {.test = p->space, .trial = p->space, .terms = terms, .term_count = 2};
+  return completed(job, rham_form_create(derham, &desc, matrix));
+}
+
+static bool add_to_load(struct job *job, experiment *e, rham_derivative derivative, rham_function f)
+{
+  const rham_operand operand = {.space = e->problem->space, .derivative = derivative};
+  return succeeded(job, rham_derham_load(e->domain.derham, &operand, &f, e->work)) &&
+         completed(job, rham_vec_axpy(1, e->work, e->load));
+}
+
+/* The load is the form with the known solution in place of u, so it needs no second derivatives. */
+static bool load_known_solution(struct job *job, experiment *e)
+{
+  const problem *p = e->problem;
+  return describe_solution(job, &e->domain, p->space, &e->known) &&
+         (!p->mass || add_to_load(job, e, RHAM_VALUE, solution_value(&e->known))) &&
+         (p->derivative == RHAM_VALUE || add_to_load(job, e, p->derivative, solution_derivative(&e->known)));
+}
+
+static bool load_random_solution(struct job *job, experiment *e)
+{
+  rham_op *walls = NULL;
+  const bool done = succeeded(job, rham_derham_walls(e->domain.derham, e->problem->space, &walls)) &&
+                    completed(job, rham_vec_fill_random(e->load, 1)) &&
+                    completed(job, rham_op_apply(walls, e->load, e->work)) &&
+                    completed(job, rham_op_apply(e->matrix, e->work, e->load));
+  rham_op_release(&walls);
+  return done;
+}
+
+static bool has_walls(const rham_derham_desc *desc)
+{
+  return desc->dirichlet[0][1] || desc->dirichlet[1][1] || desc->dirichlet[2][1];
+}
+
+static bool set_up(struct job *job, experiment *e)
+{
+  if (!create_domain(job, &e->domain)) return false;
+  if (!e->problem->mass && !has_walls(&e->domain.desc))
+    return REFUSE(job, "poisson needs a wall, but no direction has one; try --periodic 0,1,1");
+  show_progress(&job->report, "assembling the matrix");
+  const double start = wall_seconds();
+  if (!assemble_matrix(job, e)) return false;
+  e->assembly_seconds = wall_seconds() - start;
+
+  show_progress(&job->report, "assembling the load");
+  rham_space *space = rham_op_domain(e->matrix);
+  return succeeded(job, rham_vec_create(space, &e->load)) && succeeded(job, rham_vec_create(space, &e->solution)) &&
+         succeeded(job, rham_vec_create(space, &e->work)) &&
+         (job->options.random ? load_random_solution(job, e) : load_known_solution(job, e));
+}
+
+static bool create_preconditioner(struct job *job, experiment *e)
+{
+  if (*e->solver.preconditioner) return true;
+  show_progress(&job->report, "building the preconditioner");
+  const double start = wall_seconds();
+  if (!completed(job, rham_preconditioner_create(e->matrix, NULL, &e->preconditioner))) return false;
+  e->preconditioner_seconds = wall_seconds() - start;
+  return true;
+}
+
+/* Returns whether there is a result to report, as there is after a solve that fell short. */
+static bool iterate(struct job *job, experiment *e)
+{
+  const rham_cg_desc desc = {.preconditioner = e->preconditioner,
+                             .rtol = job->options.rtol,
+                             .max_iterations = job->options.max_iterations,
+                             .monitor = show_iteration,
+                             .user = &job->report};
+  const double start = wall_seconds();
+  const rham_status status = e->solver.solve(e->matrix, &desc, e->load, e->solution, &e->info);
+  e->solve_seconds = wall_seconds() - start;
+  return succeeded(job, status) || status == RHAM_ERR_NO_CONVERGENCE || status == RHAM_ERR_NUMERICAL;
+}
+
+static bool measure_error(struct job *job, experiment *e)
+{
+  show_progress(&job->report, "measuring the error");
+  rham_derham *derham = e->domain.derham;
+  const rham_operand value = {.space = e->problem->space};
+  const rham_function exact = solution_value(&e->known);
+  double size = 0, error = 0;
+  const bool done = job->options.random
+                        ? succeeded(job, rham_derham_norm(derham, &value, e->work, NULL, &size)) &&
+                              completed(job, rham_vec_axpy(-1, e->solution, e->work)) &&
+                              succeeded(job, rham_derham_norm(derham, &value, e->work, NULL, &error))
+                        : succeeded(job, rham_derham_norm(derham, &value, NULL, &exact, &size)) &&
+                              succeeded(job, rham_derham_norm(derham, &value, e->solution, &exact, &error));
+  if (done && size == 0) return REFUSE(job, "the walls leave no unknowns; use more cells or a higher degree");
+  e->l2_error = done ? error / size : NAN;
+  return done;
+}
+
+static void report_solve(struct job *job, const experiment *e)
+{
+  struct report *report = &job->report;
+  report_text(report, "problem", e->problem->name);
+  report_domain(job, &e->domain);
+  report_integer(report, "dofs", rham_space_size(rham_op_domain(e->matrix)));
+  report_text(report, "solver", e->solver.name);
+  report_text(report, "preconditioner", e->preconditioner ? rham_op_name(e->preconditioner) : e->solver.preconditioner);
+  report_integer(report, "iterations", e->info.iterations);
+  report_flag(report, "converged", e->info.converged);
+  report_number(report, "residual", e->info.residual);
+  report_number(report, "l2_error", e->l2_error);
+  report_number(report, "setup_seconds", e->setup_seconds);
+  report_number(report, "assembly_seconds", e->assembly_seconds);
+  report_number(report, "preconditioner_seconds", e->preconditioner_seconds);
+  report_number(report, "solve_seconds", e->solve_seconds);
+  report_integer(report, "peak_rss_bytes", sum_over_ranks(peak_resident_bytes()));
+}
+
+static bool write_solution(struct job *job, const experiment *e)
+{
+  show_progress(&job->report, "writing the solution");
+  const rham_output_field field = {.name = "u", .space = e->problem->space, .coefficients = e->solution};
+  if (!succeeded(job, rham_write_vtk(e->domain.derham, job->options.output, &field, 1, NULL))) return false;
+  report_text(&job->report, "output", job->options.output);
+  return true;
+}
+
+static bool run_experiment(struct job *job, experiment *e)
+{
+  const double start = wall_seconds();
+  if (!set_up(job, e) || !create_preconditioner(job, e)) return false;
+  e->setup_seconds = wall_seconds() - start;
+  if (!iterate(job, e)) return false;
+  /* What a failed solve leaves may have no norm. */
+  if (!measure_error(job, e) && e->info.converged) return false;
+  report_solve(job, e);
+  return e->info.converged && (!job->options.output || write_solution(job, e));
+}
+
+bool run_solve(struct job *job)
+{
+  experiment e = {.solver = {.solve = rham_cg_solve, .name = "cg"}};
+  for (int i = 0; i < PROBLEM_COUNT; i++)
+    if (strcmp(job->options.subject, problems[i].name) == 0) e.problem = &problems[i];
+  if (!e.problem) return REFUSE(job, "unknown problem '%s'; see rham solve --help", job->options.subject);
+
+  const bool done = (!job->options.petsc || start_petsc(job, &e.solver)) && run_experiment(job, &e);
+  rham_vec_release(&e.work);
+  rham_vec_release(&e.solution);
+  rham_vec_release(&e.load);
+  rham_op_release(&e.preconditioner);
+  rham_op_release(&e.matrix);
+  rham_derham_release(&e.domain.derham);
+  if (job->options.petsc) finish_petsc();
+  return done;
+}
