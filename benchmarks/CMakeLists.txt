@@ -1,0 +1,5 @@
+if(RHAM_HAVE_PETSC)
+  add_executable(stored_matrices stored_matrices.c bandwidth.c)
+  target_link_libraries(stored_matrices PRIVATE rham_reporting rham::petsc)
+  target_compile_definitions(stored_matrices PRIVATE _GNU_SOURCE)
+endif()
