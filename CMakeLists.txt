@@ -35,6 +35,13 @@ include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 include(cmake/Petsc.cmake)
 
+add_subdirectory(tools)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+  add_subdirectory(benchmarks)
+endif()
+include(cmake/Install.cmake)
+
 if(RHAM_HAVE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -13,7 +13,8 @@ function(rham_report what present detail option)
   message(STATUS "  ${label}${detail}")
 endfunction()
 
-list(GET LAPACK_LIBRARIES 0 lapack_library)
+set(lapack_libraries ${LAPACK_LIBRARIES} "linked by the compiler") # the list is empty with some compiler wrappers
+list(GET lapack_libraries 0 lapack_library)
 list(JOIN vector_paths ", " vector_path_names)
 if(RHAM_CUDA STREQUAL "STAND_IN")
   set(cuda_detail "the stand-in, which runs on the CPU and is for tests only")
