@@ -38,6 +38,8 @@ def test_mapping_order():
     without_pole = ["Cuboid", "Orthogonal", "HollowCylinder", "HollowCylinder:poc=2", "HollowTorus:sfl=True"]
     with_pole = ["IGAPolarCylinder", "IGAPolarTorus:sfl=1", "HollowCylinder:a1=0", "HollowTorus:a1=0"]
     with_pole += ["PoweredEllipticCylinder:s=1", "ShafranovShiftCylinder", "ShafranovDshapedCylinder"]
+    with_pole += [f"{name} --pole c0" for name in ("PoweredEllipticCylinder", "HollowCylinder:a1=0,poc=2")]
+    with_pole += ["ShafranovSqrtCylinder --pole c0", "HollowTorus:a1=0,pol_period=2 --pole none"]
     for mapping in without_pole + with_pole:
         check_order("poisson", f"--mapping {mapping}", 2, (12, 24, 1))
 

@@ -3,8 +3,9 @@
  *   V0: f_0     V1: sum f_k grad c_k     V2: sum f_k grad c_k+1 x grad c_k+2     V3: f_0 det(grad c)
  *
  * so that its exterior derivative needs only DF. Without a pole c is eta. With one, eta is not smooth there, and c_0
- * and c_1 are the position in the cross-section. f_k is a function g_k of that position times a profile along each
- * direction. Everything but the cosine is rational, which keeps the load's share of the set-up time small. */
+ * and c_1 are the position in the cross-section; or in the logical disc if the pole is not C1, since the mapping may
+ * then be a sector or singular. f_k is a function g_k of that position times a profile along each direction. All but
+ * the cosine is rational, which keeps the load's share of the set-up time small. */
 #include "solution.h"
 
 #include <math.h>
@@ -53,11 +54,23 @@ static void section_coordinates(const known_solution *s, const double x[3], jet 
   for (int i = 0; i < 2; i++) out[i] = (jet){scale * (out[i].value - s->axis[i]), scaled(scale, out[i].grad)};
 }
 
+/* Turns eta1 and eta2 into eta1 (cos, sin)(2 pi eta2). */
+static void disc_coordinates(jet c[2])
+{
+  const double cosine = cos(2 * M_PI * c[1].value), sine = sin(2 * M_PI * c[1].value);
+  const jet radius = c[0];
+  c[0] = product(radius, (jet){cosine, scaled(-2 * M_PI * sine, c[1].grad)});
+  c[1] = product(radius, (jet){sine, scaled(2 * M_PI * cosine, c[1].grad)});
+}
+
 static jet profile(const known_solution *s, int direction, jet eta)
 {
   const double t = eta.value;
   const bool periodic = s->domain->desc.grid.periodic[direction];
-  if (s->pole && direction == 0) return (jet){1 - t * t, scaled(-2 * t, eta.grad)};
+  if (s->pole && direction == 0) {
+    const jet to_wall = {1 - t * t, scaled(-2 * t, eta.grad)};
+    return s->domain->desc.grid.periodic[1] ? to_wall : product(eta, to_wall); /* a sector's walls meet at the pole */
+  }
   if ((s->pole && direction == 1 && periodic) || is_idle(s->domain, direction)) return (jet){.value = 1};
   if (periodic) return (jet){cos(2 * M_PI * t), scaled(-2 * M_PI * sin(2 * M_PI * t), eta.grad)};
   const double w = 1 / (2 + t);
@@ -98,7 +111,8 @@ static void evaluate(const known_solution *s, const rham_batch *at, bool derivat
     jet c[3];
     logical_coordinates(at->eta[i], at->jacobian[i], c);
     const jet profiles = product(product(profile(s, 0, c[0]), profile(s, 1, c[1])), profile(s, 2, c[2]));
-    if (s->pole) section_coordinates(s, at->x[i], c);
+    if (s->smooth_pole) section_coordinates(s, at->x[i], c);
+    else if (s->pole) disc_coordinates(c);
     const form u = assemble_form(s, profiles, c);
     for (int k = 0; k < size; k++) values[size * i + k] = derivative ? u.derivative.x[k] : u.value.x[k];
   }
@@ -130,7 +144,8 @@ bool describe_solution(struct job *job, const struct domain *domain, rham_space_
 {
   const rham_mapping *mapping = rham_derham_mapping(domain->derham);
   *solution = (known_solution){.domain = domain, .space = space, .pole = rham_mapping_has_pole(mapping), .radius = 1};
-  if (!solution->pole) return true;
+  solution->smooth_pole = rham_derham_pole(domain->derham) == RHAM_POLE_C1;
+  if (!solution->smooth_pole) return true;
 
   const double eta[3][3] = {{0, 0, 0}, {1, 0, 0}, {0, 0, 0.25}}; /* on the axis, on the wall, and along the axis */
   double x[3][3];

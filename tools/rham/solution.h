@@ -9,8 +9,8 @@
 typedef struct {
   const struct domain *domain;
   rham_space_id space;
-  bool pole, toroidal;
-  double axis[2], radius; /* of the cross-section round a pole */
+  bool pole, smooth_pole, toroidal;
+  double axis[2], radius; /* of the cross-section round a smooth pole */
 } known_solution;
 
 bool describe_solution(struct job *job, const struct domain *domain, rham_space_id space, known_solution *solution);
