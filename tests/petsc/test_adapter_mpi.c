@@ -219,11 +219,11 @@ static void errors_cross_both_ways_with_their_messages(void **unused)
   CHECK_OK(
       rham_op_from_callbacks(p.space, p.space, &(rham_op_callbacks){"mine", call_petsc_wrongly, .user = blank}, &op));
   CHECK_OK(rham_petsc_mat(op, &mat));
+  CHECK_REFUSED(ctx, rham_petsc_vec_sync(p.x, pb), RHAM_ERR_ARGUMENT, "does not share");
   /* The messages are read back on a context that has not seen them. */
   CHECK_REFUSED(serial_ctx, rham_petsc_status(serial_ctx, scale_by_nan(p.x)), RHAM_ERR_ARGUMENT, "alpha is");
   CHECK_REFUSED(serial_ctx, rham_petsc_status(serial_ctx, MatMult(mat, pb, px)), RHAM_ERR_CALLBACK, "nonsense");
   CHECK_REFUSED(serial_ctx, rham_petsc_status(serial_ctx, MatGetDiagonal(mat, px)), RHAM_ERR_UNSUPPORTED, "'mine'");
-  CHECK_REFUSED(ctx, rham_petsc_vec_sync(p.x, pb), RHAM_ERR_ARGUMENT, "does not share");
   CHECK_REFUSED(ctx, rham_petsc_vec(p.x, NULL), RHAM_ERR_ARGUMENT, "out is NULL");
   CHECK_REFUSED(ctx, rham_petsc_mat(p.a, NULL), RHAM_ERR_ARGUMENT, "out is NULL");
   CHECK_REFUSED(ctx, rham_petsc_set_pc(p.a, NULL), RHAM_ERR_ARGUMENT, "pc is NULL");
