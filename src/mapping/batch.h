@@ -44,11 +44,12 @@ RHAM_POINT int64_t rham_flag_point(const rham_flagging *flagging, int64_t i, rha
 
 RHAM_POINT bool rham_is_finite(double value) { return fabs(value) <= DBL_MAX; }
 
+/* Put before a loop that lowers the variable `least`. */
 #ifdef _OPENMP
-#define RHAM_LEAST_OF_LOOP(least, threads, count)                                                                      \
+#define RHAM_LEAST_OF_LOOP(threads, count)                                                                             \
   RHAM_PRAGMA(omp parallel for reduction(min : least) num_threads(threads) if ((threads) > 1 && (count) > 500))
 #else
-#define RHAM_LEAST_OF_LOOP(least, threads, count)
+#define RHAM_LEAST_OF_LOOP(threads, count)
 #endif
 
 #define RHAM_FLAG_EACH(call, name, args, count)                                                                        \
@@ -58,7 +59,7 @@ RHAM_POINT bool rham_is_finite(double value) { return fabs(value) <= DBL_MAX; }
       break;                                                                                                           \
     }                                                                                                                  \
     int64_t least = (call)->first;                                                                                     \
-    RHAM_LEAST_OF_LOOP(least, (call)->ctx->threads, count)                                                             \
+    RHAM_LEAST_OF_LOOP((call)->ctx->threads, count)                                                                    \
     for (int64_t each = 0; each < (count); each++) {                                                                   \
       const int64_t entry = rham_flag_point(&(args)->flagging, each, name##_point(args, each));                        \
       least = RHAM_MIN(least, entry);                                                                                  \

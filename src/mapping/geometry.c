@@ -137,12 +137,11 @@ static bool point_at_tables(const rham_geometry *geometry, rham_geometry_args *a
 
 static void evaluate_on_device(const rham_geometry *geometry, rham_geometry_args args, int64_t lines)
 {
-  rham_ctx *ctx = geometry->object.ctx;
   args.jets = geometry->device_jets;
   while (lines > 0) {
     const int64_t now = RHAM_MIN(lines, geometry->device_lines), points = now * geometry->count[2];
-    RHAM_CUDA_ONLY(rham_geometry_jets_cuda(ctx, &args, now * geometry->jets_per_line));
-    RHAM_CUDA_ONLY(rham_geometry_fields_cuda(ctx, &args, points));
+    RHAM_CUDA_ONLY(rham_geometry_jets_cuda(geometry->object.ctx, &args, now * geometry->jets_per_line));
+    RHAM_CUDA_ONLY(rham_geometry_fields_cuda(geometry->object.ctx, &args, points));
     if (args.out.x) args.out.x += points;
     if (args.out.df) args.out.df += points;
     if (args.out.d2f) args.out.d2f += points;

@@ -23,7 +23,7 @@ static int leaf_of(const tree *t, const double eta[3])
   const int bits = t->depth / t->dimension;
   int node = 1;
   for (int bit = bits - 1; bit >= 0; bit--)
-    for (int d = 0; d < t->dimension; d++)
+    for (int d = 0; d < (t->dimension == 2 ? 2 : 3); d++)
       node = 2 * node + (RHAM_MIN((int)(eta[d] * (1 << bits)), (1 << bits) - 1) >> bit & 1);
   return node;
 }

@@ -148,12 +148,17 @@ rham_status rham_mapping_for_pole(rham_mapping *mapping, rham_spline *const spli
   RHAM_REQUIRE(mapping->object.ctx, mapping->traits.pole,
                "a pole is asked for, but this %s has no pole: its face eta1 = 0 does not collapse to a line",
                mapping->name);
-  if (c1 && mapping->splines[1]) RHAM_TRY(check_angle(mapping, splines[1]));
-  if (c1 && !rham_mapping_is_swept(mapping)) return fit_volume(mapping, ring, out);
-  if (c1 && !mapping->splines[1]) RHAM_TRY(fit_analytic(mapping, splines, out));
-  else *out = rham_retain(mapping);
+  if (!c1) {
+    *out = rham_retain(mapping);
+    return RHAM_OK;
+  }
+  if (mapping->splines[1]) {
+    RHAM_TRY(check_angle(mapping, splines[1]));
+    if (!rham_mapping_is_swept(mapping)) return fit_volume(mapping, ring, out);
+    *out = rham_retain(mapping);
+  } else RHAM_TRY(fit_analytic(mapping, splines, out));
   const rings r = {splines[1]->dim[RHAM_N], 2, (*out)->control_points};
-  for (int j = 0; j < r.around && c1; j++)
+  for (int j = 0; j < r.around; j++)
     for (int c = 0; c < 2; c++) ring[2 * j + c] = spoke(&r, j, c);
   return RHAM_OK;
 }

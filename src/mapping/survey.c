@@ -49,7 +49,7 @@ static rham_status run(const rham_mapping *mapping, survey *s, void (*visit)(con
 {
   for (int d = 0; d < 3; d++) RHAM_TRY(place_samples(mapping, d, s));
   RHAM_TRY(rham_geometry_create_on(mapping, false, s->count, (const double *const *)s->eta, &s->geometry));
-  const int64_t lines = (int64_t)s->count[0] * s->count[1], per_block = RHAM_MAX(1, BLOCK_POINTS / s->count[2]);
+  const int64_t lines = (int64_t)s->count[0] * s->count[1], per_block = 1 + BLOCK_POINTS / RHAM_MAX(1, s->count[2]);
   const int64_t stride = per_block * s->count[2] + 8;
   RHAM_TRY(RHAM_ALLOC(mapping->object.ctx, s->block, 12 * stride));
   for (int64_t first = 0; first < lines; first += per_block) {

@@ -116,8 +116,9 @@ static inline rham_mapping *sample_mapping(rham_ctx *ctx, int index)
   return mapping;
 }
 
-#define FOR_EACH_SAMPLE(ctx, mapping, index)                                                                           \
-  for (int index = 0; ((mapping) = sample_mapping(ctx, index)); rham_mapping_release(&(mapping)), (index)++)
+/* The loop's body has the index in `sample`. */
+#define FOR_EACH_SAMPLE(ctx, mapping)                                                                                  \
+  for (int sample = 0; ((mapping) = sample_mapping(ctx, sample)); rham_mapping_release(&(mapping)), sample++)
 
 static inline void *to_backend(const void *host, size_t bytes)
 {

@@ -26,7 +26,7 @@ static void every_image_is_found_again(void **state)
   (void)state;
   uint64_t seed = 1;
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     double eta[3 * POINTS], x[3 * POINTS], found[3 * POINTS], again[3 * POINTS];
     int32_t flags[POINTS] = {0};
@@ -35,7 +35,7 @@ static void every_image_is_found_again(void **state)
     invert_on_backend(mapping, POINTS, x, found, flags);
     for (int m = 0; m < 3 * POINTS; m += 3)
       if (flags[m / 3] != RHAM_POINT_OK)
-        test_fail(__FILE__, __LINE__, "sample %d, %s: eta = (%.17g, %.17g, %.17g) is lost", index,
+        test_fail(__FILE__, __LINE__, "sample %d, %s: eta = (%.17g, %.17g, %.17g) is lost", sample,
                   rham_mapping_name(mapping), eta[m], eta[m + 1], eta[m + 2]);
     CHECK_OK(rham_mapping_evaluate(mapping, RHAM_POSITION, POINTS, found, again, NULL));
     CHECK_ARRAYS(again, x, 3 * POINTS, 3e-12); /* the slack that a boundary is given */
@@ -47,7 +47,7 @@ static void inner_points_keep_their_coordinates(void **state)
   (void)state;
   uint64_t seed = 2;
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     double eta[3 * 40], x[3 * 40], found[3 * 40];
     int32_t flags[40] = {0};
@@ -111,7 +111,7 @@ static void points_just_outside_are_flagged(void **state)
   (void)state;
   uint64_t seed = 4;
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     double eta[8][3], x[8][3], df[8][3][3];
     int32_t flags[8] = {0};

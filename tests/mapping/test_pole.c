@@ -21,7 +21,7 @@ static void the_pole_is_exact(void **state)
   const double eta[3][3] = {{0, 0.1, 0.3}, {0, 0.77, 0.3}, {0, 1, 0.3}};
   int poles = 0;
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     double x[3][3] = {{0}}, df[3][9] = {{0}};
     int32_t flags[3] = {0};

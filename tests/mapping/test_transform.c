@@ -16,7 +16,7 @@ static void products_do_not_depend_on_the_frame(void **state)
   (void)state;
   const double a[3] = {0.3, -1.1, 0.7}, b[3] = {1.3, 0.2, 0.9};
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     double one[1][3], two[1][3], three[1][3], vector[1][3];
     pulled(mapping, RHAM_AS_V1, a, one);
@@ -35,7 +35,7 @@ static void a_transform_is_a_push_and_a_pull(void **state)
   const rham_representation vectors[] = {RHAM_AS_V1, RHAM_AS_V2, RHAM_AS_VV, RHAM_AS_CARTESIAN, RHAM_AS_NORMALISED};
   const double a[3] = {0.3, -1.1, 0.7};
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     for (int pair = 0; pair < 25; pair++) {
       double values[1][3], expected[1][3];

@@ -2,28 +2,31 @@
 #include "mapping/geometry.h"
 #include "rham/kernel/mapping.h"
 
+static void compare_with_differences(const rham_mapping *mapping, uint64_t *seed)
+{
+  const double h = 1e-6; /* the error of a difference is then near 1e-10 from rounding, and less from truncation */
+  double eta[7][3], x[7][3] = {{0}}, df[7][9] = {{0}}, d2f[27] = {0}, slopes[9], curvatures[27];
+  for (int d = 0; d < 3; d++) {
+    eta[6][d] = 0.05 + 0.9 * random_uniform(seed);
+    for (int k = 0; k < 6; k++) eta[k][d] = eta[6][d] + (k / 2 != d ? 0 : k % 2 ? h : -h);
+  }
+  evaluate_on_backend(mapping, RHAM_POSITION, 7, &eta[0][0], &x[0][0], NULL);
+  evaluate_on_backend(mapping, RHAM_JACOBIAN, 7, &eta[0][0], &df[0][0], NULL);
+  evaluate_on_backend(mapping, RHAM_SECOND_DERIVATIVES, 1, eta[6], d2f, NULL);
+  for (int m = 0; m < 9; m++) slopes[m] = (x[2 * (m % 3) + 1][m / 3] - x[2 * (m % 3)][m / 3]) / (2 * h);
+  for (int m = 0; m < 27; m++) curvatures[m] = (df[2 * (m % 3) + 1][m / 3] - df[2 * (m % 3)][m / 3]) / (2 * h);
+  CHECK_ARRAYS(df[6], slopes, 9, 1e-8);
+  for (int m = 0; m < 27; m++) CHECK_NEAR(d2f[m], curvatures[m], 1e-7 * largest(slopes, 9));
+}
+
 static void derivatives_match_differences(void **state)
 {
   (void)state;
   uint64_t seed = 1;
-  const double h = 1e-6; /* the error of a difference is then near 1e-10 from rounding, and less from truncation */
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
-    for (int trial = 0; trial < 4; trial++) {
-      double eta[7][3], x[7][3] = {{0}}, df[7][9] = {{0}}, d2f[27] = {0}, slopes[9], curvatures[27];
-      for (int d = 0; d < 3; d++) {
-        eta[6][d] = 0.05 + 0.9 * random_uniform(&seed);
-        for (int k = 0; k < 6; k++) eta[k][d] = eta[6][d] + (k / 2 != d ? 0 : k % 2 ? h : -h);
-      }
-      evaluate_on_backend(mapping, RHAM_POSITION, 7, &eta[0][0], &x[0][0], NULL);
-      evaluate_on_backend(mapping, RHAM_JACOBIAN, 7, &eta[0][0], &df[0][0], NULL);
-      evaluate_on_backend(mapping, RHAM_SECOND_DERIVATIVES, 1, eta[6], d2f, NULL);
-      for (int m = 0; m < 9; m++) slopes[m] = (x[2 * (m % 3) + 1][m / 3] - x[2 * (m % 3)][m / 3]) / (2 * h);
-      for (int m = 0; m < 27; m++) curvatures[m] = (df[2 * (m % 3) + 1][m / 3] - df[2 * (m % 3)][m / 3]) / (2 * h);
-      CHECK_ARRAYS(df[6], slopes, 9, 1e-8);
-      for (int m = 0; m < 27; m++) CHECK_NEAR(d2f[m], curvatures[m], 1e-7 * largest(slopes, 9));
-    }
+    for (int trial = 0; trial < 4; trial++) compare_with_differences(mapping, &seed);
   }
 }
 
@@ -32,7 +35,7 @@ static void the_metric_is_what_the_mapping_claims(void **state)
   (void)state;
   const double eta[6] = {0.37, 0.61, 0.23, 0.37, 0.61, 0.9};
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
     double g[18] = {0}, inverse[9] = {0}, det = 0;
     evaluate_on_backend(mapping, RHAM_METRIC, 2, eta, g, NULL);
@@ -89,12 +92,54 @@ static void grids_and_backends_agree(void **state)
   (void)state;
   const rham_quantity quantities[] = {RHAM_POSITION, RHAM_JACOBIAN, RHAM_JACOBIAN_INVERSE, RHAM_SECOND_DERIVATIVES};
   rham_mapping *mapping = NULL;
-  FOR_EACH_SAMPLE(test_ctx, mapping, index)
+  FOR_EACH_SAMPLE(test_ctx, mapping)
   {
-    rham_mapping *serial = sample_mapping(serial_ctx, index);
+    rham_mapping *serial = sample_mapping(serial_ctx, sample);
     for (int k = 0; k < 4; k++) compare_with_serial(mapping, serial, quantities[k]);
     rham_mapping_release(&serial);
   }
+}
+
+static void random_spline_mappings_agree_with_themselves(void **state)
+{
+  (void)state;
+  uint64_t seed = 2;
+  for (int trial = 0; trial < 16; trial++) {
+    rham_spline_desc grid[3];
+    double breaks[3][10] = {{0}};
+    int multiplicity[3][10] = {{0}};
+    for (int d = 0; d < 3; d++) {
+      const bool periodic = d > 0 && random_int(&seed, 0, 1);
+      const int cells = random_int(&seed, d > 0 ? 6 : 1, d > 0 ? 9 : 3), degree = random_int(&seed, 1, RHAM_MAX_DEGREE);
+      for (int c = 0; c < cells; c++) {
+        breaks[d][c + 1] = c + 1 < cells ? (c + 0.8 + 0.4 * random_uniform(&seed)) / cells : 1.0;
+        multiplicity[d][c] = random_int(&seed, 1, degree);
+      }
+      grid[d] = (rham_spline_desc){cells, degree, periodic, breaks[d], multiplicity[d], {0}};
+    }
+    rham_mapping *mapping = NULL;
+    CHECK_OK(create_fitted(test_ctx, (rham_spline_mapping_desc){.function = twisted_torus}, grid, &mapping));
+    CHECK(rham_mapping_has_pole(mapping));
+    compare_with_differences(mapping, &seed);
+    compare_with_serial(mapping, mapping, trial % 2 ? RHAM_JACOBIAN : RHAM_SECOND_DERIVATIVES);
+    rham_mapping_release(&mapping);
+  }
+}
+
+/* More lines than the device takes at a time. */
+static void a_wide_plane_is_filled_to_its_end(void **state)
+{
+  (void)state;
+  enum { N = 257, TOTAL = N * N };
+  static double axis[N], x[TOTAL][3];
+  for (int q = 0; q < N; q++) axis[q] = q / (N - 1.0);
+  rham_mapping *mapping = named_mapping(test_ctx, (named_sample){.name = "Cuboid"});
+  double *out = to_backend(x, sizeof x);
+  CHECK_OK(rham_mapping_evaluate_grid(mapping, RHAM_POSITION, (int[]){N, N, 1},
+                                      (const double *[]){axis, axis, axis + 9}, out, NULL));
+  from_backend(x, out, sizeof x);
+  for (int n = 0; n < TOTAL; n++) CHECK(x[n][0] == axis[n / N] && x[n][1] == axis[n % N] && x[n][2] == axis[9]);
+  rham_mapping_release(&mapping);
 }
 
 /* More points than one block of the host holds, with threads, on every instruction set that this CPU has. */
@@ -201,6 +246,7 @@ static void bad_calls_are_refused(void **state)
 }
 
 TEST_MAIN(TEST(derivatives_match_differences), TEST(the_metric_is_what_the_mapping_claims),
-          TEST(grids_and_backends_agree), TEST(long_grids_agree_on_every_vector_path),
+          TEST(grids_and_backends_agree), TEST(random_spline_mappings_agree_with_themselves),
+          TEST(a_wide_plane_is_filled_to_its_end), TEST(long_grids_agree_on_every_vector_path),
           TEST(sine_and_cosine_are_accurate), TEST(a_view_serves_the_callers_own_loop),
           TEST(an_outside_point_leaves_its_neighbours_alone), TEST(bad_calls_are_refused))
