@@ -42,8 +42,8 @@ static rham_status visit(rham_points *points, rham_atom test, rham_atom trial, c
 {
   rham_average *average = user;
   rham_ctx *ctx = rham_ctx_of(points);
-  if (derivative_count(test) > 1 || derivative_count(trial) > 1) average->second_derivatives = true;
-  if (average->second_derivatives || memcmp(test.order, trial.order, sizeof test.order) != 0 || points->count == 0)
+  if (derivative_count(test) > 1 || derivative_count(trial) > 1) average->obstacle = "the form has second derivatives";
+  if (average->obstacle || memcmp(test.order, trial.order, sizeof test.order) != 0 || points->count == 0)
     return RHAM_OK;
   const int direction = test.order[0] ? 0 : test.order[1] ? 1 : test.order[2] ? 2 : VALUES;
 
@@ -63,13 +63,15 @@ static rham_status visit(rham_points *points, rham_atom test, rham_atom trial, c
   return status;
 }
 
-/* A face term stays separable by borrowing the radial profile of the derivative across that face. If the form has no
- * such derivative, the term is left out. */
+/* A face term stays separable by borrowing the radial profile of the derivative across that face. */
 static void scale_face_terms(rham_average *average)
 {
   for (int d = 1; d < 3; d++)
-    for (int end = 0; end < 2; end++)
-      average->robin[d][end] = average->gradient[d] > 0 ? average->robin[d][end] / average->gradient[d] : 0;
+    for (int end = 0; end < 2; end++) {
+      if (average->robin[d][end] == 0) continue;
+      if (average->gradient[d] > 0) average->robin[d][end] /= average->gradient[d];
+      else average->obstacle = "the form has a term on a face, but no derivative across that face";
+    }
 }
 
 rham_status rham_average_init(rham_op *form, const rham_derham *derham, rham_average *average)
@@ -88,6 +90,8 @@ rham_status rham_average_init(rham_op *form, const rham_derham *derham, rham_ave
   for (int64_t e = 0; e < entries; e++)
     if (!isfinite(average->radial[e]))
       return RHAM_FAIL(ctx, RHAM_ERR_NUMERICAL, "form: the average of its weights is not finite");
+  if (!average->obstacle && average->values + average->gradient[0] + average->gradient[1] + average->gradient[2] == 0)
+    average->obstacle = "no term of the form pairs a value or a derivative with itself";
   scale_face_terms(average);
   return RHAM_OK;
 }

@@ -15,7 +15,7 @@ typedef struct {
   double *radial;
   double robin[3][2];         /* what terms of values on the faces of directions 2 and 3 add to K2 and K3 */
   double values, gradient[3]; /* the integrals of the weights in A: of values, and of each derivative */
-  bool second_derivatives;    /* the form has some, which A leaves out */
+  const char *obstacle;       /* why A cannot stand for the form; NULL if it can */
 } rham_average;
 
 /* Collective, with the whole result on every rank. Free it after a failure too. */

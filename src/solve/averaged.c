@@ -115,10 +115,7 @@ static rham_status reserve_work(const averaged *self)
 static rham_status build(rham_op *form, rham_derham *derham, const rham_average *average, rham_op **out)
 {
   rham_ctx *ctx = rham_ctx_of(derham);
-  if (average->second_derivatives) return RHAM_FAIL(ctx, RHAM_ERR_UNSUPPORTED, "the form has second derivatives");
-  if (average->values + average->gradient[0] + average->gradient[1] + average->gradient[2] == 0)
-    return RHAM_FAIL(ctx, RHAM_ERR_UNSUPPORTED, "no term of the form pairs a value or a derivative with itself");
-
+  if (average->obstacle) return RHAM_FAIL(ctx, RHAM_ERR_UNSUPPORTED, "%s", average->obstacle);
   RHAM_TRY(rham_op_new(sizeof(averaged), &methods, "averaged preconditioner", form->domain, form->domain, out));
   averaged *self = (averaged *)*out;
   rham_polar *polar = derham->polar[RHAM_V0];

@@ -4,7 +4,8 @@
 
 static int64_t padded_modes(const rham_radial *radial)
 {
-  return (radial->shape.modes + RHAM_RADIAL_TILE - 1) / RHAM_RADIAL_TILE * RHAM_RADIAL_TILE;
+  const int64_t tile = radial->shape.tile;
+  return tile > 0 ? (radial->shape.modes + tile - 1) / tile * tile : 0;
 }
 
 /* From the outside in, so that the pole comes last; -1 for a wall. */
@@ -67,11 +68,12 @@ rham_status rham_radial_init(rham_ctx *ctx, const rham_average *average, const r
   const rham_spline *spline = average->spline;
   const int rows = spline->dim[RHAM_N] - wall[0] - wall[1], reach = spline->degree * (spline->periodic ? 2 : 1);
   *radial = (rham_radial){
-      .shape = {rows, rows - dropped, RHAM_MIN(reach, RHAM_MAX(rows - 1, 0)), lines->count[1] * lines->count[2]},
+      .shape = {rows, rows - dropped, RHAM_MIN(reach, RHAM_MAX(rows - 1, 0)), lines->count[1] * lines->count[2], 0},
       .dropped = dropped,
       .wall = {wall[0], wall[1]},
       .floating = !wall[0] && !wall[1] && average->values == 0,
       .kept = lines->count[0]};
+  radial->shape.tile = RHAM_MIN(radial->shape.modes, RHAM_RADIAL_TILE);
   RHAM_TRY(order_rows(ctx, average, radial));
   return factor(ctx, average, modes, lines, radial);
 }

@@ -6,60 +6,65 @@
 enum { TILE = RHAM_RADIAL_TILE, SHORT_TILE = 8 };
 
 /* Entry (row, row - d) of the matrices of one tile of modes. */
-RHAM_POINT void matrix_entry(const rham_radial_factor_args *a, int64_t mode, int64_t row, int64_t d, double *entry)
+RHAM_POINT void matrix_entry(const rham_radial_factor_args *a, int64_t mode, int64_t row, int64_t d, int count,
+                             double *entry)
 {
   const int64_t size = a->shape.rows * (a->shape.width + 1);
   const double *band = a->bands + row * (a->shape.width + 1) + d;
-  for (int l = 0; l < TILE; l++)
+  for (int l = 0; l < count; l++)
     entry[l] = band[0] + a->lambda[0][mode + l] * band[size] + a->lambda[1][mode + l] * band[2 * size];
 }
 
 /* A pivot that has cancelled to rounding is raised to that level, which keeps the inverse positive. An unknown that the
  * matrix does not reach, or that is pinned, gets the reciprocal 0. */
-RHAM_POINT void invert_pivots(const rham_radial_factor_args *a, int64_t mode, int64_t row, double *pivot)
+RHAM_POINT void invert_pivots(const rham_radial_factor_args *a, int64_t mode, int64_t row, int count, double *pivot)
 {
   double diagonal[TILE];
-  matrix_entry(a, mode, row, 0, diagonal);
-  for (int l = 0; l < TILE; l++) {
+  matrix_entry(a, mode, row, 0, count, diagonal);
+  for (int l = 0; l < count; l++) {
     const double least = 16 * DBL_EPSILON * diagonal[l], kept = pivot[l] > least ? pivot[l] : least;
     pivot[l] = (diagonal[l] > 0 ? 1 : 0) / sqrt(diagonal[l] > 0 ? kept : 1);
   }
   if (!a->pin_constant || row != a->shape.rows - 1) return;
-  for (int l = 0; l < TILE; l++)
+  for (int l = 0; l < count; l++)
     if (a->lambda[0][mode + l] == 0 && a->lambda[1][mode + l] == 0) pivot[l] = 0;
 }
 
-static void factor_tile(const rham_radial_factor_args *a, int64_t mode)
+RHAM_POINT void factor_tile(const rham_radial_factor_args *a, int64_t mode, int count)
 {
   const rham_radial_shape *shape = &a->shape;
   for (int64_t row = 0; row < shape->rows; row++) {
     const int64_t first = RHAM_MAX(0, row - shape->width);
     for (int64_t column = first; column <= row; column++) {
       double sum[TILE];
-      matrix_entry(a, mode, row, row - column, sum);
+      matrix_entry(a, mode, row, row - column, count, sum);
       for (int64_t k = first; k < RHAM_MIN(column, shape->eliminated); k++) {
         const double *left = a->factors + rham_radial_place(shape, mode, row, row - k);
         const double *right = a->factors + rham_radial_place(shape, mode, column, column - k);
-        for (int l = 0; l < TILE; l++) sum[l] -= left[l] * right[l];
+        for (int l = 0; l < count; l++) sum[l] -= left[l] * right[l];
       }
       if (column < shape->eliminated && column == row) {
-        invert_pivots(a, mode, row, sum);
+        invert_pivots(a, mode, row, count, sum);
       } else if (column < shape->eliminated) {
         const double *reciprocal = a->factors + rham_radial_place(shape, mode, column, 0);
-        for (int l = 0; l < TILE; l++) sum[l] *= reciprocal[l];
+        for (int l = 0; l < count; l++) sum[l] *= reciprocal[l];
         /* The fill between the halves of a folded band decays to subnormal numbers, which are slow. */
-        for (int l = 0; l < TILE; l++) sum[l] = fabs(sum[l] * reciprocal[l]) < DBL_EPSILON * DBL_EPSILON ? 0 : sum[l];
+        for (int l = 0; l < count; l++) sum[l] = fabs(sum[l] * reciprocal[l]) < DBL_EPSILON * DBL_EPSILON ? 0 : sum[l];
       }
       double *entry = a->factors + rham_radial_place(shape, mode, row, row - column);
-      for (int l = 0; l < TILE; l++) entry[l] = sum[l];
+      for (int l = 0; l < count; l++) entry[l] = sum[l];
     }
   }
 }
 
 void RHAM_HOT(rham_radial_factor_all)(const rham_radial_factor_args *args, int threads)
 {
+  if (args->shape.tile < TILE) {
+    factor_tile(args, 0, (int)args->shape.tile);
+    return;
+  }
   RHAM_PARALLEL_FOR(threads, args->shape.modes * args->shape.rows * 16)
-  for (int64_t mode = 0; mode < args->shape.modes; mode += TILE) factor_tile(args, mode);
+  for (int64_t mode = 0; mode < args->shape.modes; mode += TILE) factor_tile(args, mode, TILE);
 }
 
 RHAM_POINT void sweep(const rham_radial_args *a, bool up, int64_t mode, int count)

@@ -11,14 +11,14 @@
 
 typedef struct {
   int64_t rows, eliminated, width;
-  int64_t modes;
+  int64_t modes, tile; /* the tile is RHAM_RADIAL_TILE, or all modes if they are fewer */
 } rham_radial_shape;
 
 /* Where entry (row, row - d) of a mode's factor is. The modes of a tile lie side by side, and a tile is one stream. The
  * diagonal holds reciprocals, and the entries among rows that are not eliminated hold their Schur complement. */
 RHAM_POINT int64_t rham_radial_place(const rham_radial_shape *shape, int64_t mode, int64_t row, int64_t d)
 {
-  return ((mode / RHAM_RADIAL_TILE * shape->rows + row) * (shape->width + 1) + d) * RHAM_RADIAL_TILE +
+  return ((mode / RHAM_RADIAL_TILE * shape->rows + row) * (shape->width + 1) + d) * shape->tile +
          mode % RHAM_RADIAL_TILE;
 }
 
@@ -30,7 +30,7 @@ typedef struct {
   double *out;
   double *pole; /* [rows - eliminated][modes] */
 } rham_radial_args;
-RHAM_STATIC_ASSERT(sizeof(rham_radial_args) == 72, "one layout for C and CUDA");
+RHAM_STATIC_ASSERT(sizeof(rham_radial_args) == 80, "one layout for C and CUDA");
 typedef rham_radial_args rham_radial_down_args, rham_radial_up_args;
 
 RHAM_POINT double *rham_radial_row(const rham_radial_args *a, int64_t row)
@@ -50,7 +50,7 @@ RHAM_POINT void rham_radial_down_tile(const rham_radial_args *a, int64_t mode, i
     for (int l = 0; l < count; l++) sum[l] = 0;
     for (int64_t d = RHAM_MIN(row, shape.width); d > RHAM_MAX(0, row - shape.eliminated); d--) {
       const double *known = rham_radial_row(a, row - d) + mode;
-      for (int l = 0; l < count; l++) sum[l] -= factor[d * RHAM_RADIAL_TILE + l] * known[l];
+      for (int l = 0; l < count; l++) sum[l] -= factor[d * shape.tile + l] * known[l];
     }
     if (eliminated) {
       const double *in = a->in + a->ring[row] * shape.modes + mode;

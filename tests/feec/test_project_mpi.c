@@ -100,7 +100,7 @@ static void only_cut_intervals_reproduce_a_kink(void **unused)
   rham_derham_release(&derham);
 }
 
-/* A uniform field along a cylinder's axis lies in V1, V2 and Vv, and in V2 and V3 up to the fit of det DF. */
+/* A uniform field along a cylinder's axis lies in V1 and Vv, and in V2 if det DF is linear in eta1 alone. */
 static void cartesian_fields_on_the_pole(void **unused)
 {
   (void)unused;

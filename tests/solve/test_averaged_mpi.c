@@ -103,7 +103,7 @@ static void is_the_pseudo_inverse_of_singular_forms(void **unused)
 }
 
 /* Enough modes for whole vectors and tiles, with remainders. */
-static void inverts_poisson_on_a_cylinder(void **unused)
+static void inverts_with_many_modes(void **unused)
 {
   (void)unused;
   const rham_derham_desc desc = {.grid = {{3, 19, 10}, {2, 2, 1}, {false, true, true}}, .dirichlet = {{false, true}}};
@@ -193,6 +193,6 @@ static void is_symmetric_and_the_same_on_all_ranks(void **unused)
   }
 }
 
-TEST_MAIN(TEST(inverts_separable_forms), TEST(is_the_pseudo_inverse_of_singular_forms),
-          TEST(inverts_poisson_on_a_cylinder), TEST(inverts_robin_terms_on_a_cuboid), TEST(uses_the_blocks_as_they_are),
+TEST_MAIN(TEST(inverts_separable_forms), TEST(is_the_pseudo_inverse_of_singular_forms), TEST(inverts_with_many_modes),
+          TEST(inverts_robin_terms_on_a_cuboid), TEST(uses_the_blocks_as_they_are),
           TEST(is_symmetric_and_the_same_on_all_ranks))

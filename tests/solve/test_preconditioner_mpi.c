@@ -96,7 +96,7 @@ static void refuses_bad_arguments(void **unused)
   (void)unused;
   rham_derham *derham, *long_one;
   rham_op *form, *mixed, *grad, *out;
-  CHECK_OK(named_complex(test_ctx, "Cuboid", polar_desc(2, 3, 1, 2), &derham));
+  CHECK_OK(named_complex(test_ctx, "Cuboid", (rham_derham_desc){.grid = {{2, 3, 1}, {2, 2, 2}}}, &derham));
   CHECK_OK(rham_derham_mass(derham, RHAM_V0, NULL, &form));
   CHECK_OK(rham_form_create(derham, &(rham_form_desc){RHAM_V0, RHAM_V3, &mass, 1, {0}}, &mixed));
   CHECK_OK(rham_derham_grad(derham, &grad));
@@ -111,7 +111,9 @@ static void refuses_bad_arguments(void **unused)
   check_not_averaged(derham, RHAM_V3, mass, "not on V0");
   check_not_averaged(derham, RHAM_V0, (rham_term){.test = RHAM_HESSIAN, .trial = RHAM_HESSIAN}, "second derivatives");
   check_not_averaged(derham, RHAM_V0, (rham_term){.weight = {.constant = (double[]){0}}}, "no term");
-  CHECK_OK(named_complex(test_ctx, "Cuboid", polar_desc(1, 2049, 1, 1), &long_one));
+  check_not_averaged(derham, RHAM_V0, (rham_term){.region = RHAM_FACE_3_LOW}, "no derivative across");
+  const rham_derham_desc long_desc = {.grid = {{1, 2048, 1}, {1, 1, 1}}};
+  CHECK_OK(named_complex(test_ctx, "Cuboid", long_desc, &long_one));
   check_not_averaged(long_one, RHAM_V0, mass, "the limit is 2048");
   rham_op_release(&form);
   rham_op_release(&mixed);
