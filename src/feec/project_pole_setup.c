@@ -36,10 +36,7 @@ typedef struct {
 
 static rham_csr_data block_of(const setup *s, rham_extraction which, const member *row, const member *column)
 {
-  const rham_csr *block = s->polar->block[which][row->component][column->component];
-  rham_csr_data data = block ? rham_csr_get(block) : (rham_csr_data){0};
-  if (!data.offsets) data.rows = 0;
-  return data;
+  return rham_csr_get(s->polar->block[which][row->component][column->component]);
 }
 
 static rham_status invert_radially(setup *s, member *m)

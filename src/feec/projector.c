@@ -39,8 +39,8 @@ static rham_status make_direction(const rham_grid *grid, const rham_projector_de
                                   parts *p)
 {
   rham_ctx *ctx = rham_ctx_of(grid);
-  if (p->matrices[d][basis]) return RHAM_OK;
   rham_dof_rule *rule = &p->rules[d][basis];
+  if (rule->offsets) return RHAM_OK; /* an earlier component made it */
   RHAM_TRY(rham_dof_rule_init(ctx, grid->spline[d], basis, gauss_points(grid, desc, d), !desc->uncut_intervals, rule));
   RHAM_TRY(RHAM_ALLOC(ctx, p->cuts[d][basis], grid->ranks[d] + 1));
   for (int r = 0; r <= grid->ranks[d]; r++) p->cuts[d][basis][r] = rule->offsets[grid->index_cuts[d][basis][r]];

@@ -18,7 +18,7 @@ typedef struct {
 static void to_dense(const eigenproblem *e, const rham_csr *matrix, double *dense)
 {
   const rham_csr_data data = rham_csr_get(matrix);
-  for (int64_t i = 0; data.offsets && i < e->count; i++)
+  for (int64_t i = 0; i < e->count; i++)
     for (int64_t k = data.offsets[e->first + i]; k < data.offsets[e->first + i + 1]; k++) {
       const int64_t j = data.indices[k] - e->first;
       if (j >= 0 && j < e->count) dense[i * e->count + j] = data.values[k];

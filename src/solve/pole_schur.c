@@ -25,7 +25,7 @@ static rham_status transform_block(rham_ctx *ctx, const rham_csr *block, const r
   RHAM_TRY(RHAM_TABLE(ctx, &schur->basis, basis, 1 + shape->gained * shape->dropped * shape->count2));
   RHAM_TRY(RHAM_ALLOC(ctx, amplitudes, 2 * columns));
   double *column_sums = amplitudes + columns;
-  for (int64_t l = 0; e.offsets && l < shape->gained; l++) {
+  for (int64_t l = 0; l < shape->gained; l++) {
     memset(amplitudes, 0, (size_t)columns * sizeof *amplitudes);
     for (int64_t k = e.offsets[l]; k < e.offsets[l + 1]; k++) {
       rham_modes_add_coefficient(modes2, e.indices[k] % around, e.values[k],

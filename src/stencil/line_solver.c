@@ -42,7 +42,6 @@ static rham_status collect_entries(factoring *f, const rham_line_matrix *line, b
       rham_triplets_add(&f->entries, i, i, 1);
       continue;
     }
-    if (!a.offsets) continue;
     for (int64_t e = a.offsets[i]; e < a.offsets[i + 1]; e++) {
       const int64_t j = a.indices[e];
       if (!on_wall(line, j, f->n)) rham_triplets_add(&f->entries, transposed ? j : i, transposed ? i : j, a.values[e]);
@@ -202,12 +201,13 @@ static rham_status write_tables(const factoring *f, const rham_line_matrix *line
   rham_line_step *steps;
   rham_line_term *terms;
   RHAM_TRY(RHAM_TABLE(f->ctx, &solver->steps, steps, f->n));
-  RHAM_TRY(RHAM_TABLE(f->ctx, &solver->terms, terms, 1 + (lu.offsets ? lu.offsets[f->n] : 0)));
+  RHAM_TRY(RHAM_TABLE(f->ctx, &solver->terms, terms, 1 + lu.offsets[f->n]));
   for (int k = 0; k < f->n; k++) {
     rham_line_step step = {.source = f->row_at[k], .target = f->column_at[k]};
     step.in_scale = on_wall(line, step.source, f->n) ? 0 : f->row_scale[step.source];
     step.out_scale = f->column_scale[step.target] / *band_entry(f, k, k);
-    if (lu.offsets) step.lower = step.upper = lu.offsets[k], step.end = lu.offsets[k + 1];
+    step.lower = step.upper = lu.offsets[k];
+    step.end = lu.offsets[k + 1];
     for (int64_t e = step.lower; e < step.end; e++) {
       terms[e] = (rham_line_term){lu.values[e], f->column_at[lu.indices[e]]};
       if (lu.indices[e] < k) step.upper++;
