@@ -24,10 +24,12 @@ install_packages() {
     as_root=(sudo)
     [[ -t 0 ]] || as_root+=(-n) # nobody is there to type a password
   fi
-  # One unreachable source fails the update, though the others may have all that is needed.
-  "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    -o DPkg::Lock::Timeout=300 "${missing[@]}" && return
+  if "${as_root[@]}" true 2>/dev/null; then
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      -o DPkg::Lock::Timeout=300 "${missing[@]}" && return
+  fi
   echo "These packages are missing. As root, run: apt-get install ${missing[*]}" >&2
   return 1
 }
