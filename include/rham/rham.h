@@ -15,6 +15,7 @@
 #include "rham/output.h"
 #include "rham/probe.h"
 #include "rham/project.h"
+#include "rham/refine.h"
 #include "rham/solve.h"
 #include "rham/spline.h"
 #include "rham/stencil.h"

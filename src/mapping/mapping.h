@@ -46,6 +46,10 @@ rham_section rham_mapping_section(const rham_mapping *mapping, double eta1, doub
 rham_status rham_mapping_build_spline(rham_ctx *ctx, const char *name, const rham_spline_mapping_desc *desc,
                                       rham_mapping **out);
 
+/* A spline mapping with the sweep of another one, but these splines and control points. */
+rham_status rham_mapping_with_net(const rham_mapping *like, rham_spline *const splines[3], const double *control_points,
+                                  rham_mapping **out);
+
 /* An analytic mapping with its cross-section interpolated in these two splines. */
 rham_status rham_mapping_fit(const rham_mapping *analytic, const char *name, rham_spline *const splines[2],
                              rham_mapping **out);

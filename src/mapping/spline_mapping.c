@@ -193,17 +193,31 @@ static int analytic_section(int64_t count, const double *eta, double *x, void *a
   return 0;
 }
 
+/* desc gives the splines and the points or function; the rest is taken from `like`. */
+static rham_status build_like(const rham_mapping *like, const char *name, rham_spline_mapping_desc desc,
+                              rham_mapping **out)
+{
+  if (like->view.sweep != RHAM_SWEEP_NONE)
+    desc.kind = like->view.sweep == RHAM_SWEEP_TORUS ? RHAM_SPLINE_TORUS : RHAM_SPLINE_STRAIGHT;
+  desc.length = like->traits.length;
+  desc.tor_period = like->traits.tor_period;
+  RHAM_TRY(rham_mapping_build_spline(like->object.ctx, name, &desc, out));
+  (*out)->view.offset = (*out)->traits.offset = like->traits.offset;
+  return RHAM_OK;
+}
+
 rham_status rham_mapping_fit(const rham_mapping *analytic, const char *name, rham_spline *const splines[2],
                              rham_mapping **out)
 {
-  const rham_spline_mapping_desc desc = {.kind = analytic->view.sweep == RHAM_SWEEP_TORUS ? RHAM_SPLINE_TORUS
-                                                                                          : RHAM_SPLINE_STRAIGHT,
-                                         .splines = {splines[0], splines[1]},
-                                         .function = analytic_section,
-                                         .user = (void *)analytic,
-                                         .length = analytic->traits.length,
-                                         .tor_period = analytic->traits.tor_period};
-  RHAM_TRY(rham_mapping_build_spline(analytic->object.ctx, name, &desc, out));
-  (*out)->view.offset = (*out)->traits.offset = analytic->traits.offset;
-  return RHAM_OK;
+  const rham_spline_mapping_desc desc = {
+      .splines = {splines[0], splines[1]}, .function = analytic_section, .user = (void *)analytic};
+  return build_like(analytic, name, desc, out);
+}
+
+rham_status rham_mapping_with_net(const rham_mapping *like, rham_spline *const splines[3], const double *control_points,
+                                  rham_mapping **out)
+{
+  const rham_spline_mapping_desc desc = {.splines = {splines[0], splines[1], splines[2]},
+                                         .control_points = control_points};
+  return build_like(like, NULL, desc, out);
 }
