@@ -74,15 +74,8 @@ rham_vec *draw_field(rham_derham *derham, rham_space_id id, uint64_t seed)
   return field;
 }
 
-double *whole_vector(const rham_vec *vec)
-{
-  double *values = test_doubles(rham_space_size(rham_vec_space(vec)));
-  CHECK_OK(rham_vec_get_natural(vec, values));
-  return values;
-}
-
-void check_same_vectors(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
-                        double tolerance)
+void check_vectors_agree(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
+                         double tolerance)
 {
   const int64_t size = rham_space_size(rham_vec_space(expected));
   CHECK_EQ(rham_space_size(rham_vec_space(got)), size);

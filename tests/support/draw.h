@@ -30,9 +30,9 @@ rham_vec *draw_field(rham_derham *derham, rham_space_id id, uint64_t seed);
 double *whole_vector(const rham_vec *vec);
 
 /* As CHECK_ARRAYS, for vectors that may be of different contexts; two vectors of zeros agree. */
-void check_same_vectors(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
-                        double tolerance);
+void check_vectors_agree(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
+                         double tolerance);
 #define CHECK_SAME_VECTORS(got, expected, tolerance)                                                                   \
-  check_same_vectors(__FILE__, __LINE__, #got, got, expected, tolerance)
+  check_vectors_agree(__FILE__, __LINE__, #got, got, expected, tolerance)
 
 #endif

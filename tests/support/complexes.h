@@ -1,0 +1,34 @@
+/* Complexes and their operators for tests; each call fails the test if it cannot do its job. */
+#ifndef RHAM_TESTS_COMPLEXES_H
+#define RHAM_TESTS_COMPLEXES_H
+
+#include "rham/form.h"
+#include "support/operators.h"
+
+/* A named mapping with default parameters, on the complex's poloidal grid; or "Twisted", a fully 3D spline. */
+rham_mapping *mapping_for(rham_ctx *ctx, const char *name, const rham_grid_desc *grid);
+rham_derham *complex_on(rham_ctx *ctx, const char *mapping, const rham_derham_desc *desc);
+
+typedef struct {
+  random_grid grid; /* holds the arrays */
+  rham_derham_desc desc;
+  const char *mapping;
+} random_complex;
+
+/* A random grid, mapping and walls for that pole. */
+void draw_random_complex(uint64_t *seed, int most_degree, rham_pole pole, random_complex *drawn);
+/* It on test_ctx, or on serial_ctx. */
+rham_derham *drawn_complex(rham_ctx *ctx, const random_complex *drawn);
+
+rham_op *derivative_op(rham_derham *derham, rham_space_id domain);
+rham_op *extraction_op(rham_derham *derham, rham_extraction which, rham_space_id id);
+rham_op *mass_op(rham_derham *derham, rham_space_id id);
+rham_op *walls_op(rham_derham *derham, rham_space_id id);
+rham_op *evaluation_op(rham_derham *derham, rham_operand operand, rham_points *points);
+
+/* These take over their arguments' references. */
+rham_op *transpose_of(rham_op *a);
+rham_op *product_of(rham_op *a, rham_op *b);
+void check_same_and_release(rham_op *got, rham_op *expected, double tolerance);
+
+#endif
