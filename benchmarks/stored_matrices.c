@@ -12,7 +12,6 @@
 #include <rham/rham.h>
 
 #include <sched.h>
-#include <time.h>
 
 static rham_ctx *ctx;
 
@@ -25,14 +24,6 @@ static void require(bool condition, const char *message)
 
 static void check(rham_status status) { require(status == RHAM_OK, rham_last_error(ctx)); }
 static void check_petsc(PetscErrorCode code) { require(code == 0, "a call to PETSc failed"); }
-
-/* The kernel's time on page faults counts, and time given to other processes does not. */
-static double cpu_seconds(void)
-{
-  struct timespec now;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 /* The best of three in a row, so that each operation has whatever the cache can hold of its data. */
 #define TIME(best, preparation, operation)                                                                             \

@@ -1,5 +1,6 @@
 """The numbers that the command computes."""
 
+import array
 import math
 import os
 import re
@@ -103,19 +104,33 @@ def test_petsc(ranks):
             check_close(other["l2_error"], built_in["l2_error"], 1e-7)
 
 
+def check_bench_vectors(ranks):
+    """On a periodic grid the gradient's last component is the difference of neighbours along direction 3."""
+    with tempfile.TemporaryDirectory() as folder:
+        grid = "--mapping Cuboid --periodic 1,1,1 --cells 4,5,3 --degree 1"
+        answer = results(f"bench grad {grid} --repeats 1 --backend {BACKEND} --output {folder}/vectors", ranks)
+        values = array.array("d", Path(folder, "vectors").read_bytes())
+    x, last = values[:60], values[180:]
+    assert any(x) and list(last) == [x[i - i % 3 + (i + 1) % 3] - x[i] for i in range(60)]
+    assert (answer["messages"] > 0) == (answer["message_bytes"] > 0) == (ranks > 1), answer
+
+
 def test_bench(ranks):
     skip_without_device()
     listed = run("bench --help").stdout.decode().split("Workloads:")[1].split("Options")[0]
     v0, v1, v2 = 6 * 5 * 3, (5 * 5 + 2 * 6 * 5) * 3, (6 * 5 + 2 * 5 * 5) * 3
-    rows = {"stencil": v0, "grad": v1, "curl": v2, "extract1": v1}
-    rows |= {f"{kind}{k}": size for kind in ("mass", "assemble", "project") for k, size in enumerate((v0, v1))}
+    rows = {"stencil": v0, "grad": v1, "curl": v2, "stiffness2": v2, "setup": v0}
+    kinds = ("mass", "stiffness", "assemble", "extract", "expand", "project")
+    rows |= {f"{kind}{k}": size for kind in kinds for k, size in enumerate((v0, v1))}
     assert set(re.findall(r"^  (\w+)", listed, re.MULTILINE)) == set(rows)
     for name, size in rows.items():
         grid = "--mapping HollowTorus --cells 4,5,3 --degree 2,2,1"
-        answer = results(f"bench {name} {grid} --repeats 1 --backend {BACKEND}", int(ranks))
+        answer = results(f"bench {name} {grid} --form stencil --repeats 1 --backend {BACKEND}", int(ranks))
         entries_in_a_row = 3 * 3 * 1 if name.startswith(("stencil", "mass", "assemble")) else 1  # at least
-        assert answer["items"] == size and answer["bytes"] >= 8 * size * entries_in_a_row, answer
-        assert answer["seconds"] > 0, answer
+        assert answer["items"] == size, answer
+        assert name == "setup" or answer["bytes"] >= 8 * size * entries_in_a_row, answer
+        assert answer["seconds"] > 0 and answer["cpu_seconds"] > 0, answer
+    check_bench_vectors(int(ranks))
 
 
 main(globals())

@@ -25,6 +25,8 @@ BAD_INPUT = [
     ("solve poisson --mapping Cuboid --cells 1000", "memory"),
     ("solve poisson --ranks 3,1,1", "ranks"),
     (f"solve poisson {SMALL} --output missing/u.vts", "missing/u.vts"),
+    (f"bench grad {SMALL} --output missing/vectors", "missing/vectors"),
+    (f"bench assemble0 {SMALL} --output vectors", "no vectors"),
 ]
 
 BAD_USAGE = [

@@ -150,7 +150,7 @@ static const struct option option_table[] = {
     {"--max-iterations", "N", FOR(SOLVE), parse_integer, FIELD(max_iterations), 1, INT_MAX, "(10000)"},
     {"--random", NULL, FOR(SOLVE), parse_switch, FIELD(random), 0, 0, "solve for random coefficients"},
     {"--petsc", NULL, FOR(SOLVE), parse_switch, FIELD(petsc), 0, 0, "solve in a KSP; what follows -- goes to PETSc"},
-    {"--output", "FILE", FOR(SOLVE) | FOR(EQUILIBRIUM), parse_text, FIELD(output), 0, 0, "the file to write"},
+    {"--output", "FILE", FOR_GRIDS | FOR(EQUILIBRIUM), parse_text, FIELD(output), 0, 0, "the file to write"},
     {"--json", NULL, FOR_ALL, parse_switch, FIELD(json), 0, 0, "print one JSON object"},
     {"--version", NULL, FOR_ALL, parse_switch, FIELD(version), 0, 0, "print the version"},
     {"--help", NULL, FOR_ALL, parse_switch, FIELD(help), 0, 0, "print this text"},

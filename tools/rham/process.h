@@ -14,6 +14,8 @@ int64_t sum_over_ranks(int64_t value);
 double max_over_ranks(double value);
 
 double wall_seconds(void);
+/* Of all threads. The kernel's time on page faults counts, and time given to other processes does not. */
+double cpu_seconds(void);
 int64_t peak_resident_bytes(void);
 
 #endif
