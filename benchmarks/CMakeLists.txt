@@ -1,3 +1,7 @@
+add_executable(machine_limits machine_limits.c bandwidth.c)
+target_link_libraries(machine_limits PRIVATE rham_reporting)
+target_compile_options(machine_limits PRIVATE -ffp-contract=fast)
+
 if(RHAM_HAVE_PETSC)
   add_executable(stored_matrices stored_matrices.c bandwidth.c)
   target_link_libraries(stored_matrices PRIVATE rham_reporting rham::petsc)
