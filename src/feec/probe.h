@@ -27,6 +27,6 @@ typedef struct {
 rham_status rham_probe_lay_out(const rham_derham *derham, const rham_operand *operand, rham_probe_layout *layout);
 
 /* Unless the point is flagged, fill its record and name the rank that evaluates it. */
-rham_point_flag rham_probe_record(const rham_probe_layout *layout, const double eta[3], double *record, int *owner);
+rham_point_flag rham_probe_record(const rham_probe_layout *layout, const double given[3], double *record, int *owner);
 
 #endif

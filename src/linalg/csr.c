@@ -218,9 +218,9 @@ static rham_status multiply_on_device(rham_ctx *ctx, rham_csr *csr, int side, co
   return status;
 }
 
-static void multiply_on_host(rham_ctx *ctx, const rham_sparse *a, const rham_sparse_product *product)
+static void multiply_on_host(rham_ctx *ctx, const rham_sparse *a, int64_t entries, const rham_sparse_product *product)
 {
-  const int64_t work = 2 * a->offsets[a->rows] * product->width;
+  const int64_t work = 2 * entries * product->width;
   const int shares = work > 40000 ? ctx->threads : 1;
   if (shares == 1) {
     RHAM_HOT_CALL(ctx, rham_sparse_rows)(a, product, 0, a->rows);
@@ -235,14 +235,14 @@ void rham_csr_multiply(rham_csr *csr, bool transposed, int64_t width, const doub
 {
   rham_ctx *ctx = csr->object.ctx;
   const rham_sparse *a = &csr->host[0];
-  const int64_t results = (transposed ? a->columns : a->rows) * width;
-  if (width <= 0 || a->offsets[a->rows] == 0) {
+  const int64_t entries = a->offsets[a->rows], results = (transposed ? a->columns : a->rows) * width;
+  if (width <= 0 || entries == 0) {
     if (!add) rham_zero(ctx, y, results);
     return;
   }
   rham_status status = transposed && !csr->host[1].offsets ? transpose(ctx, a, &csr->host[1]) : RHAM_OK;
   const rham_sparse_product product = {width, x, y, add};
   if (status == RHAM_OK && rham_on_device(ctx)) status = multiply_on_device(ctx, csr, transposed, &product);
-  else if (status == RHAM_OK) multiply_on_host(ctx, &csr->host[transposed], &product);
+  else if (status == RHAM_OK) multiply_on_host(ctx, &csr->host[transposed], entries, &product);
   if (!rham_defer(ctx, status)) rham_array_fill(ctx, results, NAN, y);
 }

@@ -1,6 +1,7 @@
 #include "core/context.h"
 #include "rham/probe.h"
 #include "rham/project.h"
+#include "support/draw.h"
 #include "support/harness.h"
 
 static const rham_operand operands[] = {
@@ -71,13 +72,12 @@ static double *probed(rham_derham *derham, rham_operand operand, const rham_vec 
 
 /* Each rank asks for its own random points of a grid that has the ends and breaks in it; rank 1 asks for none. The
  * reference is the evaluation on that grid, on one rank of the CPU. */
-static void check_against_grid(const char *name, double innermost, int first, int end, rham_frame frame)
+static void check_against_grid(rham_derham *derham, rham_derham *serial, double innermost, int first, int end,
+                               rham_frame frame)
 {
   enum { N1 = 5, N2 = 4, N3 = 3, ALL = N1 * N2 * N3, ASKED = 25 };
   const double *const axes[3] = {(double[N1]){innermost, 0.11, 0.5, 0.77, 1}, (double[N2]){0, 0.3, 0.9, 1},
                                  (double[N3]){0, 0.7, 1}};
-  rham_derham *derham = complex_on(test_ctx, name, RHAM_POLE_AUTO),
-              *serial = complex_on(serial_ctx, name, RHAM_POLE_AUTO);
   rham_points *points = NULL;
   CHECK_OK(rham_points_create(serial, (int[]){N1, N2, N3}, axes, &points));
   uint64_t state = (uint64_t)test_ctx->rank;
@@ -100,17 +100,39 @@ static void check_against_grid(const char *name, double innermost, int first, in
     free(got);
     rham_op_release(&evaluation), rham_vec_release(&u), rham_vec_release(&on_grid);
   }
-  rham_points_release(&points), rham_derham_release(&derham), rham_derham_release(&serial);
+  rham_points_release(&points);
 }
 
 static void every_operand_matches_the_evaluation_on_a_grid(void **unused)
 {
   (void)unused;
-  check_against_grid("Colella", 0, 0, OPERANDS, RHAM_CARTESIAN);
-  check_against_grid("IGAPolarTorus", 0, 0, FLAT_OPERANDS, RHAM_CARTESIAN);
-  if (test_ctx->size > 2) return; /* the rest takes no other way between the ranks */
-  check_against_grid("IGAPolarTorus", 0.05, FLAT_OPERANDS, OPERANDS, RHAM_CARTESIAN);
-  check_against_grid("IGAPolarTorus", 0, 0, OPERANDS, RHAM_LOGICAL);
+  for (int polar = 0; polar < 2; polar++) {
+    const char *name = polar ? "IGAPolarTorus" : "Colella";
+    rham_derham *derham = complex_on(test_ctx, name, RHAM_POLE_AUTO);
+    rham_derham *serial = complex_on(serial_ctx, name, RHAM_POLE_AUTO);
+    check_against_grid(derham, serial, 0, 0, FLAT_OPERANDS, RHAM_CARTESIAN);
+    check_against_grid(derham, serial, 0.05 * polar, FLAT_OPERANDS, OPERANDS, RHAM_CARTESIAN);
+    if (polar && test_ctx->size == 1) check_against_grid(derham, serial, 0, 0, OPERANDS, RHAM_LOGICAL);
+    rham_derham_release(&derham), rham_derham_release(&serial);
+  }
+}
+
+static void it_matches_on_random_grids_too(void **unused)
+{
+  (void)unused;
+  uint64_t state = 31;
+  for (int round = 0; round < (test_ctx->size <= 2 ? 24 : 6); round++) {
+    const rham_pole pole = (rham_pole[]){RHAM_POLE_NONE, RHAM_POLE_C0, RHAM_POLE_C1}[round % 3];
+    const char *name = pole == RHAM_POLE_NONE ? "Colella" : "HollowCylinder";
+    drawn_complex drawn;
+    draw_complex(&state, pole, 5, &drawn);
+    rham_derham *derham = NULL, *serial = NULL;
+    CHECK_OK(named_complex(test_ctx, name, drawn_desc(&drawn, test_ctx), &derham));
+    CHECK_OK(named_complex(serial_ctx, name, drawn_desc(&drawn, serial_ctx), &serial));
+    const int first = random_int(&state, 0, 4);
+    check_against_grid(derham, serial, pole == RHAM_POLE_C0 ? 0.01 : 0, first, first + 1, RHAM_CARTESIAN);
+    rham_derham_release(&derham), rham_derham_release(&serial);
+  }
 }
 
 static int linear_function(const rham_batch *at, double *values, void *user)
@@ -169,7 +191,6 @@ static void the_pole_has_limits_or_flags(void **unused)
   rham_derham *derham = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_C1);
   for (int o = 0; o < OPERANDS; o++) CHECK_EQ(exists_on_pole(derham, operands[o], single[o]), o < FLAT_OPERANDS);
   rham_derham_release(&derham);
-  if (test_ctx->size > 2) return;
 
   const bool under_c0[FLAT_OPERANDS] = {true, true, false, false, true, true, false, false};
   derham = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_C0);
@@ -177,6 +198,9 @@ static void the_pole_has_limits_or_flags(void **unused)
   rham_derham_release(&derham);
   derham = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_NONE);
   for (int o = 0; o < FLAT_OPERANDS; o++) CHECK_EQ(exists_on_pole(derham, operands[o], 0), o == 0 || o == 4);
+  rham_derham_release(&derham);
+  derham = complex_on(test_ctx, "PoweredEllipticCylinder", RHAM_POLE_C0); /* DF is infinite there */
+  for (int o = 1; o < FLAT_OPERANDS; o++) CHECK(!exists_on_pole(derham, operands[o], 0));
   rham_derham_release(&derham);
 }
 
@@ -269,6 +293,7 @@ static void running_out_of_memory_is_survived(void **unused)
   check_allocation_failures(create_and_apply, test_ctx->size - 1, test_ctx->size <= 2 ? 1 : 9);
 }
 
-TEST_MAIN(TEST(every_operand_matches_the_evaluation_on_a_grid), TEST(a_linear_field_has_its_gradient_up_to_the_pole),
-          TEST(the_pole_has_limits_or_flags), TEST(a_point_outside_is_flagged_and_leaves_its_neighbours),
+TEST_MAIN(TEST(every_operand_matches_the_evaluation_on_a_grid), TEST(it_matches_on_random_grids_too),
+          TEST(a_linear_field_has_its_gradient_up_to_the_pole), TEST(the_pole_has_limits_or_flags),
+          TEST(a_point_outside_is_flagged_and_leaves_its_neighbours),
           TEST(the_transpose_is_the_adjoint_and_applies_allocate_nothing), TEST(running_out_of_memory_is_survived))

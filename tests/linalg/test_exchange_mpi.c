@@ -131,7 +131,10 @@ static void random_plans_match_plain_loops(void **unused)
 static void every_vector_path_and_threads_agree(void **unused)
 {
   (void)unused;
-  if (rham_on_device(test_ctx) || test_ctx->size > 2) return; /* the CPU's loops do not depend on the ranks */
+  if (rham_on_device(test_ctx) || test_ctx->size > 2) {
+    print_message("skipped: these are the CPU's loops, which one and two ranks cover\n");
+    skip();
+  }
   const char *const paths[] = {"baseline", "x86-64-v3", "x86-64-v4"};
   for (rham_isa isa = RHAM_ISA_BASELINE; isa <= test_ctx->isa; isa++) {
     rham_ctx *ctx = NULL;

@@ -112,9 +112,8 @@ static void arithmetic_matches_plain_loops(void **unused)
 static void sums_have_the_same_bits_with_any_threads(void **unused)
 {
   (void)unused;
-  if (test_ctx->size > 1) return; /* nothing here uses the other ranks */
   const char *const paths[] = {"baseline", "x86-64-v3", "x86-64-v4"};
-  for (rham_isa isa = RHAM_ISA_BASELINE; isa <= serial_ctx->isa; isa++) {
+  for (rham_isa isa = test_ctx->size == 1 ? RHAM_ISA_BASELINE : serial_ctx->isa; isa <= serial_ctx->isa; isa++) {
     double norms[2];
     for (int many = 0; many < 2; many++) {
       rham_ctx *ctx = NULL;
