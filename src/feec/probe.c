@@ -40,9 +40,11 @@ static bool place_arrays(probe_op *self)
 static void apply(rham_op *op, const double *x, double *y)
 {
   probe_op *self = (probe_op *)op;
-  const bool busy = place_arrays(self);
+  rham_ctx *ctx = op->object.ctx;
+  const int64_t count = place_arrays(self) ? self->served : 0;
   rham_view_fill(self->view, x, self->args.patch);
-  if (busy) RHAM_FOR_EACH(op->object.ctx, rham_probe, &self->args, self->served);
+  if (rham_on_device(ctx)) RHAM_CUDA_ONLY(rham_probe_cuda(ctx, &self->args, count));
+  else RHAM_HOT_CALL(ctx, rham_probe)(&self->args, count, ctx->threads);
   rham_gather(self->delivery, self->args.values, y);
 }
 

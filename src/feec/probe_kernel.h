@@ -27,35 +27,58 @@ RHAM_POINT double rham_probe_share(const rham_probe_args *a, const double *recor
   return piece->sign * record[a->matrix_place + k * a->quantities + piece->quantity];
 }
 
-/* Row (i, j) of the coefficients alive at the point. */
-RHAM_POINT double *rham_probe_row(const rham_probe_args *a, const double *record, const rham_probe_piece *piece, int i,
-                                  int j)
+/* The first of the coefficients alive at the point. */
+RHAM_POINT double *rham_probe_corner(const rham_probe_args *a, const double *record, const rham_probe_piece *piece)
 {
-  return a->patch + (piece->origin + ((int64_t)record[0] + i) * piece->stride[0] +
-                     ((int64_t)record[1] + j) * piece->stride[1] + (int64_t)record[2]);
+  return a->patch + (piece->origin + (int64_t)record[0] * piece->stride[0] + (int64_t)record[1] * piece->stride[1] +
+                     (int64_t)record[2]);
+}
+
+/* Whole rows are summed first; with a literal length they stay in registers. */
+RHAM_POINT double rham_probe_sum(int length, const double *corner, const double *record, const rham_probe_piece *piece)
+{
+  double line[RHAM_MAX_DEGREE + 1] = {0}, sum = 0;
+  for (int i = 0; i < piece->count[0]; i++) {
+    const double *row = corner + i * piece->stride[0];
+    double plane[RHAM_MAX_DEGREE + 1] = {0};
+    for (int j = 0; j < piece->count[1]; j++) {
+      RHAM_UNROLL for (int k = 0; k < length; k++) plane[k] +=
+          record[piece->place[1] + j] * row[j * piece->stride[1] + k];
+    }
+    RHAM_UNROLL for (int k = 0; k < length; k++) line[k] += record[piece->place[0] + i] * plane[k];
+  }
+  RHAM_UNROLL for (int k = 0; k < length; k++) sum += record[piece->place[2] + k] * line[k];
+  return sum;
+}
+
+RHAM_POINT double rham_probe_piece_value(const double *corner, const double *record, const rham_probe_piece *piece)
+{
+  RHAM_STATIC_ASSERT(RHAM_MAX_DEGREE == 8, "each number of functions on a cell has a case");
+  switch (piece->count[2]) {
+  case 1: return rham_probe_sum(1, corner, record, piece);
+  case 2: return rham_probe_sum(2, corner, record, piece);
+  case 3: return rham_probe_sum(3, corner, record, piece);
+  case 4: return rham_probe_sum(4, corner, record, piece);
+  case 5: return rham_probe_sum(5, corner, record, piece);
+  case 6: return rham_probe_sum(6, corner, record, piece);
+  case 7: return rham_probe_sum(7, corner, record, piece);
+  case 8: return rham_probe_sum(8, corner, record, piece);
+  default: return rham_probe_sum(9, corner, record, piece);
+  }
 }
 
 RHAM_POINT void rham_probe_point(const rham_probe_args *a, int64_t n)
 {
   const double *record = a->records + n * a->record_length;
   double *values = a->values + n * a->size;
-  for (int k = 0; k < a->size; k++) values[k] = 0;
   for (const rham_probe_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++) {
-    double sum = 0;
-    for (int i = 0; i < piece->count[0]; i++) {
-      double plane = 0;
-      for (int j = 0; j < piece->count[1]; j++) {
-        const double *row = rham_probe_row(a, record, piece, i, j);
-        double line = 0;
-        for (int k = 0; k < piece->count[2]; k++) line += record[piece->place[2] + k] * row[k];
-        plane += record[piece->place[1] + j] * line;
-      }
-      sum += record[piece->place[0] + i] * plane;
-    }
-    for (int k = 0; k < a->size; k++) values[k] += rham_probe_share(a, record, piece, k) * sum;
+    const double value = rham_probe_piece_value(rham_probe_corner(a, record, piece), record, piece);
+    for (int k = 0; k < a->size; k++)
+      values[k] = (piece == a->pieces ? 0 : values[k]) + rham_probe_share(a, record, piece, k) * value;
   }
 }
 RHAM_DECLARE_KERNEL(rham_probe);
+RHAM_DECLARE_HOT(void, rham_probe, (const rham_probe_args *args, int64_t count, int threads));
 
 /* Where points are spread at the same time, a coefficient needs an atomic sum. */
 #if defined(__CUDA_ARCH__) || (defined(RHAM_HAVE_STAND_IN) && defined(__cplusplus))
@@ -71,11 +94,11 @@ RHAM_POINT void rham_probe_spread_point(const rham_probe_args *a, int64_t n)
 {
   const double *record = a->records + n * a->record_length;
   for (const rham_probe_piece *piece = a->pieces; piece < a->pieces + a->piece_count; piece++) {
-    double weight = 0;
+    double *corner = rham_probe_corner(a, record, piece), weight = 0;
     for (int k = 0; k < a->size; k++) weight += rham_probe_share(a, record, piece, k) * a->values[n * a->size + k];
     for (int i = 0; i < piece->count[0]; i++)
       for (int j = 0; j < piece->count[1]; j++) {
-        double *row = rham_probe_row(a, record, piece, i, j);
+        double *row = corner + i * piece->stride[0] + j * piece->stride[1];
         const double line = weight * record[piece->place[0] + i] * record[piece->place[1] + j];
         for (int k = 0; k < piece->count[2]; k++) RHAM_PROBE_ADD(row + k, line * record[piece->place[2] + k]);
       }

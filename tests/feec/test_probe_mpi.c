@@ -125,7 +125,7 @@ static void it_matches_on_random_grids_too(void **unused)
     const rham_pole pole = (rham_pole[]){RHAM_POLE_NONE, RHAM_POLE_C0, RHAM_POLE_C1}[round % 3];
     const char *name = pole == RHAM_POLE_NONE ? "Colella" : "HollowCylinder";
     drawn_complex drawn;
-    draw_complex(&state, pole, 5, &drawn);
+    draw_complex(&state, pole, round % 2 ? RHAM_MAX_DEGREE : 4, &drawn);
     rham_derham *derham = NULL, *serial = NULL;
     CHECK_OK(named_complex(test_ctx, name, drawn_desc(&drawn, test_ctx), &derham));
     CHECK_OK(named_complex(serial_ctx, name, drawn_desc(&drawn, serial_ctx), &serial));

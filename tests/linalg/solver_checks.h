@@ -59,7 +59,7 @@ static void data_of_any_size_is_solved_alike(void **unused)
     free_problem(&p);
   }
   CHECK_LE(iterations[0], 1.5 * SIZE); /* SIZE without rounding */
-  CHECK_LE(iterations[1], iterations[0] / 2);
+  CHECK_LE(iterations[1], 0.5 * iterations[0]);
 }
 
 static void a_guess_is_used_and_a_zero_right_side_gives_zero(void **unused)

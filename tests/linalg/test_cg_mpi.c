@@ -50,7 +50,7 @@ static void a_singular_system_is_solved_only_within_its_range(void **unused)
   CHECK_OK(rham_op_apply(ring, p.exact, p.b));
   CHECK_OK(rham_cg_solve(ring, NULL, p.b, p.x, &p.info));
   CHECK_LE(relative_residual(ring, p.b, p.x), 1e-10);
-  CHECK_LE(p.info.iterations, SIZE / 2); /* the number of distinct eigenvalues */
+  CHECK_LE(p.info.iterations, 0.5 * SIZE); /* the number of distinct eigenvalues */
   CHECK(rham_cg_solve(ring, &(rham_cg_desc){.max_iterations = 100}, p.exact, p.x, &p.info) != RHAM_OK);
   CHECK(!p.info.converged);
   rham_op_release(&ring);
