@@ -127,7 +127,7 @@ static rham_status create_and_apply(rham_ctx *ctx, rham_preconditioner_method me
 {
   const int64_t remaining = ctx->failing_allocation - ctx->counters.allocations;
   const bool failing = ctx->failing_allocation != 0;
-  ctx->failing_allocation = 0;
+  if (failing) ctx->failing_allocation = -1; /* none yet, but device memory is filled as for a failure */
   rham_derham_desc desc = polar_desc(2, 3, 1, 2);
   desc.dirichlet[0][1] = false;
   rham_derham *derham;
