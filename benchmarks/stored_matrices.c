@@ -180,10 +180,12 @@ static void measure(struct report *report, bool small)
 {
   const int shrink = small ? 4 : 1, rounds = small ? 1 : 10;
   const rham_derham_desc box = {
-      .grid = {.cells = {48 / shrink, 48 / shrink, 48 / shrink}, .degree = {3, 3, 3}, .periodic = {true, true, true}}};
+      .grid = {.cells = {48 / shrink, 48 / shrink, 48 / shrink}, .degree = {3, 3, 3}, .periodic = {true, true, true}},
+      .storage = RHAM_STORAGE_STENCIL};
   const rham_derham_desc torus = {
       .grid = {.cells = {32 / shrink, 48 / shrink, 16 / shrink}, .degree = {3, 3, 3}, .periodic = {false, true, true}},
-      .dirichlet = {{false, true}}};
+      .dirichlet = {{false, true}},
+      .storage = RHAM_STORAGE_STENCIL};
   reading r = {.bytes = small ? 4 << 20 : 1 << 30};
   for (int pages = 0; pages < 2; pages++) r.arrays[pages] = create_ones(r.bytes, pages);
   require(r.arrays[0] && r.arrays[1], "out of memory");

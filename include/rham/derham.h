@@ -18,6 +18,15 @@ typedef enum {
   RHAM_POLE_C1
 } rham_pole;
 
+/** How a bilinear form is kept and applied. All ways agree to rounding. */
+typedef enum {
+  RHAM_STORAGE_AUTO,      /* the fastest that applies */
+  RHAM_STORAGE_STENCIL,   /* an assembled stencil matrix */
+  RHAM_STORAGE_SYMMETRIC, /* half of one, for a symmetric form */
+  RHAM_STORAGE_FREE,      /* no matrix: the weights at the Gauss points, and sum factorisation */
+  RHAM_STORAGE_KRONECKER  /* (plane) x (line) factors, for weights that do not depend on eta3 */
+} rham_storage;
+
 typedef struct {
   /* A pole needs direction 1 clamped and direction 2 periodic; C1 also needs degrees from 2 in both, 3 cells round
    * the pole, and a spline mapping that has the fields' cells and degree in direction 2. */
@@ -26,7 +35,8 @@ typedef struct {
   /* [direction][end]: the value (V0), the tangential part (V1) or the normal part (V2, Vv) is zero on that face.
    * Such entries stay in the vectors, and the complex's operators read and write them as zeros. */
   bool dirichlet[3][2];
-  int quadrature[3]; /* Gauss points in a cell, up to 32; 0: degree + 1 */
+  int quadrature[3];    /* Gauss points in a cell, up to 32; 0: degree + 1 */
+  rham_storage storage; /* of the forms that do not choose their own */
   int64_t reserved[8];
 } rham_derham_desc;
 

@@ -21,12 +21,16 @@ typedef struct {
   rham_space_id test, trial; /* the codomain and the domain */
   const rham_term *terms;    /* summed; 1 to 64 */
   int term_count;
+  rham_storage storage; /* RHAM_STORAGE_AUTO: that of the complex. One that does not apply is refused */
   int64_t reserved[8];
 } rham_form_desc;
 
 RHAM_API rham_status rham_form_create(rham_derham *derham, const rham_form_desc *desc, rham_op **out);
 /** Assemble again in place, from what the weights' callbacks and arrays give now. A failure keeps the old matrix. */
 RHAM_API rham_status rham_form_update(rham_op *form);
+
+/** The storage in use, which an update may change; RHAM_STORAGE_AUTO if the operator is no form. Not collective. */
+RHAM_API rham_storage rham_form_storage(const rham_op *form);
 
 /** The mass matrix M0, M1, M2, M3 or Mv. weight may be NULL, a scalar or, for vector fields, a Cartesian 3 x 3. */
 RHAM_API rham_status rham_derham_mass(rham_derham *derham, rham_space_id id, const rham_function *weight,

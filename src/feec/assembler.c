@@ -34,7 +34,8 @@ rham_status rham_assembler_init(rham_points *points, rham_assembler *assembler)
     const rham_spline *spline = points->grid->spline[d];
     const int size = source.high[d] = points->axis[d].size;
     assembler->whole[d] = spline->periodic && spline->cells <= spline->degree + 1;
-    const rham_run run = assembler->whole[d] ? (rham_run){0, size} : points_under_rows(points, d);
+    rham_run run = {points->axis[d].start, 1};
+    if (d < 2 || !points->flat) run = assembler->whole[d] ? (rham_run){0, size} : points_under_rows(points, d);
     target.box.start[d] = run.first;
     target.box.count[d] = run.count;
     target.period[d] = spline->periodic ? size : 0;
@@ -52,7 +53,7 @@ rham_status rham_assembler_init(rham_points *points, rham_assembler *assembler)
 void rham_assembler_free(rham_assembler *assembler)
 {
   if (!assembler->points) return;
-  for (int n = 0; n < 108; n++)
+  for (int n = 0; n < 4 * 36; n++)
     rham_band_free(assembler->points->object.ctx, &assembler->pairs[n / 36][n / 18 % 2][n / 9 % 2][n / 3 % 3][n % 3]);
   rham_drop(&assembler->halo);
   rham_points_release(&assembler->points);
@@ -65,35 +66,76 @@ static rham_basis basis_of(const rham_space *space, rham_atom atom, int d)
 
 static rham_band *band_of(rham_assembler *assembler, const rham_stencil *matrix, rham_atom test, rham_atom trial, int d)
 {
-  return &assembler->pairs[d][basis_of(matrix->rows, test, d)][basis_of(matrix->columns, trial, d)][test.order[d]]
-                          [trial.order[d]];
+  const bool halved = d == 0 && matrix->layout == RHAM_LAYOUT_HALF && test.component == trial.component;
+  return &assembler->pairs[halved ? 3 : d][basis_of(matrix->rows, test, d)][basis_of(matrix->columns, trial, d)]
+                          [test.order[d]][trial.order[d]];
 }
 
-/* A band's rows are (row, diagonal) in the order in which the matrix stores them. Without `sum` only the runs are set.
- */
-static void pair_functions(const rham_assembler *assembler, const rham_stencil *matrix, rham_atom test, rham_atom trial,
-                           int d, bool sum, rham_band *band)
+/* Gets the place of a (row, diagonal) in the order in which the matrix stores them, a point's place in the window,
+ * and the quadrature weight times the two functions there. */
+typedef void product_visitor(int row, int column, double product, void *user);
+
+typedef struct {
+  const rham_points *points;
+  const rham_stencil *matrix;
+  rham_atom test, trial;
+} pairing;
+
+static void pair_functions(const pairing *p, int d, bool whole, product_visitor *visit, void *user)
 {
-  const rham_axis *axis = &assembler->points->axis[d];
-  const rham_spline *spline = assembler->points->grid->spline[d];
-  const rham_stencil_block *block = &matrix->block[test.component][trial.component];
-  const rham_basis row_basis = basis_of(matrix->rows, test, d), column_basis = basis_of(matrix->columns, trial, d);
-  const int start = matrix->owned.box[test.component].start[d], count = matrix->owned.box[test.component].count[d];
-  const rham_run under = points_under_rows(assembler->points, d);
+  const rham_stencil *matrix = p->matrix;
+  const rham_axis *axis = &p->points->axis[d];
+  const rham_spline *spline = p->points->grid->spline[d];
+  const rham_stencil_block *block = &matrix->block[p->test.component][p->trial.component];
+  const rham_basis row_basis = basis_of(matrix->rows, p->test, d),
+                   column_basis = basis_of(matrix->columns, p->trial, d);
+  const int start = matrix->owned.box[p->test.component].start[d],
+            count = matrix->owned.box[p->test.component].count[d];
+  const rham_run under = points_under_rows(p->points, d);
   for (int point = under.first; point < under.first + under.count; point++) {
     const int q = rham_wrap(point, axis->size), first = rham_first_alive(spline, cell_of(axis, spline, point));
-    const int column = assembler->whole[d] ? q : point - under.first;
     double left[RHAM_MAX_DEGREE + 1], right[RHAM_MAX_DEGREE + 1];
-    rham_spline_values(spline, row_basis, test.order[d], axis->cell[q], axis->eta[q], left);
-    rham_spline_values(spline, column_basis, trial.order[d], axis->cell[q], axis->eta[q], right);
+    rham_spline_values(spline, row_basis, p->test.order[d], axis->cell[q], axis->eta[q], left);
+    rham_spline_values(spline, column_basis, p->trial.order[d], axis->cell[q], axis->eta[q], right);
     for (int a = 0; a < rham_spline_order(spline, row_basis); a++)
       for (int b = 0, i = first + a - start; i >= 0 && i < count && b < rham_spline_order(spline, column_basis); b++) {
         const int k = rham_stencil_diagonal(matrix, block, d, b - a);
         const int row = d == matrix->along && d > 0 ? k * count + i : i * block->width[d] + k;
-        if (sum) *rham_band_entry(band, row, column) += axis->weights[q] * left[a] * right[b];
-        else rham_run_include(rham_band_run(band, row), column);
+        if (k >= 0) visit(row, whole ? q : point - under.first, axis->weights[q] * left[a] * right[b], user);
       }
   }
+}
+
+static void stretch_run(int row, int column, double product, void *band)
+{
+  (void)product, rham_run_include(rham_band_run(band, row), column);
+}
+static void add_to_band(int row, int column, double product, void *band)
+{
+  *rham_band_entry(band, row, column) += product;
+}
+static void add_to_line(int row, int column, double product, void *line)
+{
+  (void)column, ((double *)line)[row] += product;
+}
+
+void rham_assemble_line(const rham_points *points, const rham_stencil *matrix, rham_atom test, rham_atom trial,
+                        double *line)
+{
+  pair_functions(&(pairing){points, matrix, test, trial}, 2, false, add_to_line, line);
+}
+
+static rham_status build_band(const rham_assembler *assembler, const pairing *p, int d, rham_band *band)
+{
+  rham_ctx *ctx = p->points->object.ctx;
+  if (d == 2 && p->points->flat) return rham_band_init_one(ctx, band);
+  const int width = p->matrix->block[p->test.component][p->trial.component].width[d];
+  RHAM_TRY(rham_band_init(ctx, p->matrix->owned.box[p->test.component].count[d] * width, assembler->window.count[d], 0,
+                          band));
+  pair_functions(p, d, assembler->whole[d], stretch_run, band);
+  RHAM_TRY(rham_band_fit_runs(ctx, band));
+  pair_functions(p, d, assembler->whole[d], add_to_band, band);
+  return RHAM_OK;
 }
 
 /* On the CPU one row of direction 1's band at a time keeps a thread's arrays in its cache. */
@@ -121,12 +163,8 @@ rham_status rham_assembler_prepare(rham_assembler *assembler, const rham_stencil
   rham_band *band[3];
   for (int d = 0; d < 3; d++) {
     band[d] = band_of(assembler, matrix, test, trial, d);
-    if (band[d]->rows > 0) continue;
-    RHAM_TRY(rham_band_init(ctx, matrix->owned.box[test.component].count[d] * block->width[d],
-                            assembler->window.count[d], 0, band[d]));
-    pair_functions(assembler, matrix, test, trial, d, false, band[d]);
-    RHAM_TRY(rham_band_fit_runs(ctx, band[d]));
-    pair_functions(assembler, matrix, test, trial, d, true, band[d]);
+    if (band[d]->rows == 0)
+      RHAM_TRY(build_band(assembler, &(pairing){assembler->points, matrix, test, trial}, d, band[d]));
   }
   int64_t size[3];
   const int64_t work = rham_aligned(rham_box_size(&assembler->window)) +
@@ -157,13 +195,16 @@ void rham_assemble(rham_assembler *assembler, const rham_stencil *matrix, rham_a
     rham_sweep_rows(ctx, band[0], row, rows, 1, (int64_t)band[1]->columns * band[2]->columns, work, planes, false, 1);
     rham_sweep_rows(ctx, band[1], 0, band[1]->rows, rows, band[2]->columns, planes, lines, false, 1);
     rham_sweep_rows(ctx, band[2], 0, band[2]->rows, (int64_t)rows * band[1]->rows, 1, lines, entries, false, 1);
-    double *to = values + block->offset + row / block->width[0] * block->row_stride[0] +
-                 row % block->width[0] * block->diagonal_stride[0];
-    rham_strided_copy(ctx, &(rham_strided_copy_args){.from = entries,
-                                                     .to = to,
-                                                     .count = {rows, pencils, run},
-                                                     .from_stride = {pencils * run, run},
-                                                     .to_stride = {block->diagonal_stride[0], block->row_stride[1]},
-                                                     .add = add});
+    for (int k = row % block->width[0], n = 0; n < rows; n++, k++) {
+      const int64_t skipped = k == 0 ? block->skipped : 0;
+      double *to =
+          values + block->offset + row / block->width[0] * block->row_stride[0] + k * block->diagonal_stride[0];
+      rham_strided_copy(ctx, &(rham_strided_copy_args){.from = entries + n * pencils * run + skipped,
+                                                       .to = to + skipped - block->skipped,
+                                                       .count = {1, pencils, run - skipped},
+                                                       .from_stride = {0, run},
+                                                       .to_stride = {0, block->row_stride[1]},
+                                                       .add = add});
+    }
   }
 }

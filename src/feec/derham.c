@@ -25,6 +25,12 @@ rham_status rham_require_space_id(rham_ctx *ctx, rham_space_id id)
   return RHAM_OK;
 }
 
+rham_status rham_require_storage(rham_ctx *ctx, rham_storage storage)
+{
+  RHAM_REQUIRE(ctx, (unsigned)storage <= RHAM_STORAGE_KRONECKER, "storage %d is not a rham_storage", (int)storage);
+  return RHAM_OK;
+}
+
 const char *rham_space_label(rham_space_id id)
 {
   static const char *const labels[] = {"V0", "V1", "V2", "V3", "Vv"};
@@ -77,8 +83,10 @@ rham_status rham_derham_build(rham_mapping *mapping, const rham_derham_desc *des
   RHAM_REQUIRE_POINTER(ctx, desc);
   RHAM_REQUIRE_RESERVED(ctx, desc);
   RHAM_REQUIRE(ctx, (unsigned)desc->pole <= RHAM_POLE_C1, "pole %d is not a rham_pole", (int)desc->pole);
+  RHAM_TRY(rham_require_storage(ctx, desc->storage));
   RHAM_TRY(RHAM_NEW(ctx, *out, destroy_derham));
   rham_derham *derham = *out;
+  derham->storage = desc->storage;
   derham->pole = desc->pole != RHAM_POLE_AUTO     ? desc->pole
                  : rham_mapping_has_pole(mapping) ? RHAM_POLE_C1
                                                   : RHAM_POLE_NONE;
@@ -112,6 +120,7 @@ static rham_status build_without_walls(const rham_derham *derham, rham_derham **
   twin->grid = rham_retain(derham->grid);
   twin->mapping = rham_retain(derham->mapping);
   twin->pole = derham->pole;
+  twin->storage = derham->storage;
   twin->triangle_size = derham->triangle_size;
   memcpy(twin->quadrature, derham->quadrature, sizeof twin->quadrature);
   for (int id = 0; id < RHAM_SPACE_COUNT; id++) {

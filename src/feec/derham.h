@@ -15,6 +15,7 @@ struct rham_derham {
   rham_mapping *mapping;
   rham_pole pole;
   int quadrature[3];
+  rham_storage storage;
   double triangle_size, *barycentric; /* of a C1 pole */
   rham_space *tensor[RHAM_SPACE_COUNT];
   rham_polar *polar[RHAM_SPACE_COUNT]; /* NULL with no pole */
@@ -22,6 +23,8 @@ struct rham_derham {
 };
 
 rham_status rham_require_space_id(rham_ctx *ctx, rham_space_id id);
+
+rham_status rham_require_storage(rham_ctx *ctx, rham_storage storage);
 
 /* "V0" to "Vv". */
 const char *rham_space_label(rham_space_id id);

@@ -1,6 +1,6 @@
 #include "feec/evaluator.h"
 
-static rham_status build_bands(rham_evaluator *e, const rham_tensor *tensor, int p)
+static rham_status build_bands(rham_evaluator *e, const rham_tensor *tensor, bool polar, int p)
 {
   const rham_points *points = e->tour.points;
   const rham_piece *piece = &e->plan.piece[p];
@@ -9,6 +9,13 @@ static rham_status build_bands(rham_evaluator *e, const rham_tensor *tensor, int
   for (int d = 0; d < 3; d++) RHAM_TRY(rham_points_basis(points, d, basis[d], piece->atom.order[d], &band[d]));
   if (e->tour.pole_limits && band[0].rows > 0 && rham_vanishes_on_pole(e->plan.push, piece->quantity))
     rham_spline_values(points->grid->spline[0], basis[0], piece->atom.order[0] + 1, 0, 0, rham_band_row(&band[0], 0));
+  /* Ring 0 adds nothing to such a quantity but rounding errors, which the push would divide by eta1. */
+  const bool skips_ring_0 =
+      polar && rham_vanishes_on_pole(e->plan.push, piece->quantity) && basis[0] == RHAM_N && piece->atom.order[0] == 0;
+  for (int i = 0; skips_ring_0 && i < band[0].rows &&
+                  points->axis[0].eta[points->axis[0].start + i] < 1e-4 * points->grid->spline[0]->breaks[1];
+       i++)
+    *rham_band_row(&band[0], i) = 0;
   for (int64_t n = 0; n < band[0].values.count; n++) rham_band_row(&band[0], 0)[n] *= piece->sign;
   for (int d = 0; d < 3; d++) RHAM_TRY(rham_band_transpose(points->object.ctx, &band[d], &e->band[p][1][d]));
   return RHAM_OK;
@@ -19,6 +26,9 @@ static rham_status check_pole(const rham_derham *derham, const rham_points *poin
   if (!rham_points_touch_pole(points) || push == RHAM_PUSH_NONE || push == RHAM_PUSH_V) return RHAM_OK;
   RHAM_REQUIRE(derham->object.ctx, rham_push_has_pole_limit(push),
                "the grid has points on the pole, where this Cartesian derivative does not exist");
+  RHAM_REQUIRE(
+      derham->object.ctx, derham->pole != RHAM_POLE_C0 || push == RHAM_PUSH_1,
+      "the grid has points on the pole, where the 2- and 3-forms of a C0 complex have no finite Cartesian value");
   RHAM_REQUIRE(derham->object.ctx, derham->pole != RHAM_POLE_NONE,
                "the grid has points on the mapping's pole, where a field of a complex with RHAM_POLE_NONE cannot be "
                "pushed forward");
@@ -53,7 +63,7 @@ rham_status rham_evaluator_init(const rham_derham *derham, const rham_operand *o
   const rham_patch patch = rham_points_patch(points, tensor);
   int64_t planes = 0, lines = 0;
   for (int p = 0; p < e->plan.pieces; p++) {
-    RHAM_TRY(build_bands(e, rham_tensor_of(tensor), p));
+    RHAM_TRY(build_bands(e, rham_tensor_of(tensor), derham->pole != RHAM_POLE_NONE, p));
     const rham_band *band = e->band[p][0];
     e->planes_offset[p] = planes;
     planes += rham_aligned((int64_t)band[0].rows * band[1].columns * band[2].columns);

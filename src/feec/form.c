@@ -1,84 +1,61 @@
-/* A bilinear form stored as a stencil matrix A between the tensor-product spaces, and applied as B E A E^T B. */
-#include "feec/assembler.h"
-#include "feec/term.h"
+/* A bilinear form: its terms, their weights as last taken, and the engine that applies it. */
+#include "feec/engine.h"
+#include "stencil/matrix.h"
 
-#include <limits.h>
 #include <stdio.h>
 
-enum { MOST_TERMS = 64, REGIONS = RHAM_FACE_3_HIGH + 1, MOST_DROPPED_RINGS = 2 };
+enum { MOST_TERMS = 64 };
 
 typedef struct {
   rham_op op;
-  rham_derham *derham;
-  rham_space_id test, trial;
-  int term_count;
-  rham_form_term *terms;
-  rham_points *points[REGIONS];
-  rham_assembler *assembler[REGIONS];
-  rham_stencil matrix;
-  rham_view *rows, *columns;
+  rham_form form;
+  rham_storage asked, storage;
+  rham_op *engine;
 } form_op;
 
-static double *rows_room(const form_op *self)
+rham_status rham_engine_new(size_t bytes, const rham_op_methods *methods, const rham_form *form, rham_op **out)
 {
-  return self->op.object.ctx->scratch + rham_aligned(self->matrix.reach.size);
+  RHAM_TRY(rham_op_new(bytes, methods, "engine", rham_derham_space(form->derham, form->trial),
+                       rham_derham_space(form->derham, form->test), out));
+  ((rham_engine *)*out)->form = form;
+  return RHAM_OK;
 }
+
+static rham_status fill(rham_op *engine) { return ((rham_engine *)engine)->fill((rham_engine *)engine); }
 
 static void apply(rham_op *op, const double *x, double *y)
 {
-  form_op *self = (form_op *)op;
-  rham_view_fill(self->columns, x, op->object.ctx->scratch);
-  rham_stencil_multiply(&self->matrix, op->object.ctx->scratch, rows_room(self));
-  rham_view_reduce(self->rows, rows_room(self), y);
+  rham_op *engine = ((form_op *)op)->engine;
+  engine->methods->apply(engine, x, y);
 }
 
 static void apply_transposed(rham_op *op, const double *x, double *y)
 {
-  form_op *self = (form_op *)op;
-  rham_view_fill(self->rows, x, rows_room(self));
-  rham_stencil_multiply_transposed(&self->matrix, rows_room(self), op->object.ctx->scratch);
-  rham_view_reduce(self->columns, op->object.ctx->scratch, y);
+  rham_op *engine = ((form_op *)op)->engine;
+  engine->methods->apply_transposed(engine, x, y);
 }
 
-typedef struct {
-  const form_op *form;
-  rham_entries *entries;
-} listing;
-
-static rham_status list_entry(int r, const int row[3], int c, const int column[3], double value, void *user)
-{
-  const listing *to = user;
-  return rham_view_add_entry(to->form->rows, r, row, to->form->columns, c, column, value, to->entries);
-}
-
+/* An engine without entries of its own assembles a stencil for the occasion. */
 static rham_status list_entries(rham_op *op, rham_entries *entries)
 {
   form_op *self = (form_op *)op;
-  rham_polar *const *polar = self->derham->polar;
-  if (polar[self->test]) RHAM_TRY(rham_polar_refresh(polar[self->test]));
-  if (polar[self->trial]) RHAM_TRY(rham_polar_refresh(polar[self->trial]));
-  const bool diagonal = rham_entries_diagonal_only(entries) && self->test == self->trial;
-  return rham_stencil_visit(&self->matrix,
-                            !diagonal           ? INT_MAX
-                            : polar[self->test] ? MOST_DROPPED_RINGS
-                                                : 0,
-                            list_entry, &(listing){self, entries});
+  if (self->engine->methods->entries) return self->engine->methods->entries(self->engine, entries);
+  const bool diagonal = rham_entries_diagonal_only(entries) && self->form.test == self->form.trial;
+  rham_op *stencil = NULL;
+  rham_status status = rham_stencil_engine(&self->form, diagonal ? RHAM_LAYOUT_THIN : RHAM_LAYOUT_FULL, &stencil);
+  if (status == RHAM_OK) status = fill(stencil);
+  if (status == RHAM_OK) status = stencil->methods->entries(stencil, entries);
+  rham_op_release(&stencil);
+  return status;
 }
 
 static void destroy(rham_op *op)
 {
   form_op *self = (form_op *)op;
-  for (int t = 0; t < self->term_count; t++) rham_term_free(&self->terms[t]);
-  free(self->terms);
-  for (int region = 0; region < REGIONS; region++) {
-    if (self->assembler[region]) rham_assembler_free(self->assembler[region]);
-    free(self->assembler[region]);
-    rham_points_release(&self->points[region]);
-  }
-  rham_stencil_free(op->object.ctx, &self->matrix);
-  rham_drop(&self->rows);
-  rham_drop(&self->columns);
-  rham_derham_release(&self->derham);
+  rham_op_release(&self->engine);
+  for (int t = 0; t < self->form.term_count; t++) rham_term_free(&self->form.terms[t]);
+  free(self->form.terms);
+  rham_derham_release(&self->form.derham);
 }
 
 static const rham_op_methods methods = {apply, apply_transposed, list_entries, destroy};
@@ -92,81 +69,78 @@ static rham_status require_form(const rham_op *op)
   return RHAM_OK;
 }
 
-static rham_status in_term(const form_op *self, int t, rham_status status)
+rham_storage rham_form_storage(const rham_op *form)
 {
-  if (status != RHAM_OK && self->term_count > 1) rham_prefix_message(self->op.object.ctx, "term %d: ", t);
-  return status;
-}
-
-/* Every weight is sampled, and the ranks agree, before the first visit. */
-static rham_status visit_terms(const form_op *self, rham_status (*start)(void *user), rham_weight_visitor *visit,
-                               void *user)
-{
-  rham_ctx *ctx = self->op.object.ctx;
-  rham_term_work *work = NULL;
-  RHAM_TRY(RHAM_ALLOC(ctx, work, self->term_count));
-  rham_status status = RHAM_OK;
-  for (int t = 0; t < self->term_count && status == RHAM_OK; t++)
-    status = in_term(self, t, rham_term_prepare(&self->terms[t], &work[t]));
-  if (status == RHAM_OK && start) status = start(user);
-  status = rham_agree(ctx, status);
-  for (int t = 0; t < self->term_count; t++) {
-    if (status == RHAM_OK) status = rham_term_visit(&work[t], visit, user);
-    rham_term_work_free(&work[t]);
-  }
-  free(work);
-  return status;
+  return form && form->methods == &methods ? ((const form_op *)form)->storage : RHAM_STORAGE_AUTO;
 }
 
 rham_status rham_form_describe(const rham_op *op, rham_derham **derham, rham_space_id *test, rham_space_id *trial)
 {
   RHAM_TRY(require_form(op));
-  const form_op *self = (const form_op *)op;
-  *derham = self->derham, *test = self->test, *trial = self->trial;
+  const rham_form *form = &((const form_op *)op)->form;
+  *derham = form->derham, *test = form->test, *trial = form->trial;
   return RHAM_OK;
 }
 
 rham_status rham_form_visit(rham_op *form, rham_weight_visitor *visit, void *user)
 {
   RHAM_TRY(require_form(form));
-  return visit_terms((form_op *)form, NULL, visit, user);
+  const form_op *self = (const form_op *)form;
+  return rham_terms_visit(self->form.term_count, self->form.terms, rham_visit_atoms, &(rham_atom_visit){visit, user});
 }
 
-typedef struct {
-  form_op *form;
-  double *values, *work;
-  bool started[3][3];
-} assembly;
-
-static rham_status start_assembly(void *user)
+static rham_status in_term(const rham_form *form, int t, rham_status status)
 {
-  assembly *job = user;
-  rham_ctx *ctx = job->form->op.object.ctx;
-  int64_t work = 0;
-  for (int region = 0; region < REGIONS; region++)
-    if (job->form->assembler[region]) work = RHAM_MAX(work, job->form->assembler[region]->work);
-  return RHAM_BACKEND_ALLOC(ctx, job->work, work);
+  if (status != RHAM_OK && form->term_count > 1) rham_prefix_message(form->derham->object.ctx, "term %d: ", t);
+  return status;
 }
 
-static rham_status assemble_pair(rham_points *points, rham_atom test, rham_atom trial, const double *weight, void *user)
+static rham_status new_engine(const rham_form *form, rham_storage storage, rham_op **out)
 {
-  assembly *job = user;
-  rham_stencil *matrix = &job->form->matrix;
-  rham_ctx *ctx = points->object.ctx;
-  if (!job->values) job->values = rham_buffer_backend(ctx, &matrix->values, RHAM_OVERWRITE); /* it exists already */
-  bool *started = &job->started[test.component][trial.component];
-  rham_assemble(job->form->assembler[points->region], matrix, test, trial, weight, *started, job->values, job->work);
-  const rham_stencil_block *block = &matrix->block[test.component][trial.component];
-  if (!*started) rham_zero(ctx, job->values + block->offset + block->size, rham_aligned(block->size) - block->size);
-  *started = true;
+  if (storage == RHAM_STORAGE_FREE) return rham_free_engine(form, out);
+  /* With direction 3 idle, the stencil is the plane factor. */
+  if (storage == RHAM_STORAGE_KRONECKER && !rham_grid_idle(form->derham->grid, 2))
+    return rham_kronecker_engine(form, out);
+  return rham_stencil_engine(form, storage == RHAM_STORAGE_SYMMETRIC ? RHAM_LAYOUT_HALF : RHAM_LAYOUT_FULL, out);
+}
+
+/* In place, unless the weights now call for another storage. */
+static rham_status refill(form_op *self)
+{
+  rham_storage storage = RHAM_STORAGE_AUTO;
+  RHAM_TRY(rham_choose_storage(&self->form, self->asked, &storage));
+  if (self->engine && storage == self->storage) return fill(self->engine);
+  rham_op *engine = NULL;
+  rham_status status = new_engine(&self->form, storage, &engine);
+  if (status == RHAM_OK) status = fill(engine);
+  if (status != RHAM_OK) return rham_finish_local(status, &engine);
+  rham_op_release(&self->engine);
+  self->engine = engine;
+  self->storage = storage;
+  self->op.stored_bytes = engine->stored_bytes;
   return RHAM_OK;
 }
 
-static rham_status assemble(form_op *self)
+static void swap_samples(rham_form *form, double **others)
 {
-  assembly job = {.form = self};
-  const rham_status status = visit_terms(self, start_assembly, assemble_pair, &job);
-  rham_backend_free(self->op.object.ctx, job.work);
+  for (int t = 0; t < form->term_count; t++) {
+    double *held = form->terms[t].sampled;
+    form->terms[t].sampled = others[t];
+    others[t] = held;
+  }
+}
+
+static rham_status take_weights(form_op *self)
+{
+  rham_form *form = &self->form;
+  double *samples[MOST_TERMS] = {NULL};
+  rham_status status = RHAM_OK;
+  for (int t = 0; t < form->term_count && status == RHAM_OK; t++)
+    status = in_term(form, t, rham_term_sample(&form->terms[t], &samples[t]));
+  swap_samples(form, samples);
+  if (status == RHAM_OK) status = refill(self);
+  if (status != RHAM_OK) swap_samples(form, samples);
+  for (int t = 0; t < form->term_count; t++) rham_backend_free(self->op.object.ctx, samples[t]);
   return status;
 }
 
@@ -174,49 +148,30 @@ rham_status rham_form_update(rham_op *form)
 {
   if (!form) return RHAM_ERR_ARGUMENT;
   const rham_status status = require_form(form);
-  return rham_agree(form->object.ctx, status == RHAM_OK ? assemble((form_op *)form) : status);
+  return rham_agree(form->object.ctx, status == RHAM_OK ? take_weights((form_op *)form) : status);
 }
 
-static rham_status mark_block(rham_points *points, rham_atom test, rham_atom trial, const double *weight, void *user)
+static rham_status take_term(rham_form *form, const rham_form_desc *desc, int t, rham_points **points)
 {
-  (void)points, (void)weight;
-  ((rham_stencil_desc *)user)->zero_block[test.component][trial.component] = false;
+  const rham_term *term = &desc->terms[t];
+  RHAM_REQUIRE(form->derham->object.ctx, (unsigned)term->region < RHAM_REGION_COUNT, "region %d is not a rham_region",
+               (int)term->region);
+  if (!points[term->region]) RHAM_TRY(rham_points_build_quadrature(form->derham, term->region, &points[term->region]));
+  RHAM_TRY(rham_term_init(desc, term, points[term->region], &form->terms[t]));
+  form->symmetric = form->symmetric && term->test == term->trial && form->terms[t].weight_components <= 1;
   return RHAM_OK;
 }
 
-static rham_status prepare_pair(rham_points *points, rham_atom test, rham_atom trial, const double *weight, void *user)
+static rham_status take_terms(rham_form *form, const rham_form_desc *desc)
 {
-  (void)weight;
-  form_op *self = user;
-  return rham_assembler_prepare(self->assembler[points->region], &self->matrix, test, trial);
-}
-
-static rham_status take_term(form_op *self, const rham_form_desc *desc, int t)
-{
-  const rham_region region = desc->terms[t].region;
-  RHAM_REQUIRE(self->op.object.ctx, (unsigned)region < REGIONS, "region %d is not a rham_region", (int)region);
-  if (!self->points[region]) RHAM_TRY(rham_points_build_quadrature(self->derham, region, &self->points[region]));
-  return rham_term_init(desc, &desc->terms[t], self->points[region], &self->terms[t]);
-}
-
-static rham_status set_up_matrix(form_op *self)
-{
-  rham_ctx *ctx = self->op.object.ctx;
-  const rham_derham *derham = self->derham;
-  rham_stencil_desc blocks = {.zero_block = {{true, true, true}, {true, true, true}, {true, true, true}}};
-  for (int t = 0; t < self->term_count; t++) RHAM_TRY(rham_term_visit_pairs(&self->terms[t], mark_block, &blocks));
-  rham_stencil_init(&self->matrix, derham->tensor[self->test], derham->tensor[self->trial], &blocks);
-  self->op.stored_bytes = 8 * self->matrix.values.count;
-  if (!rham_buffer_backend(ctx, &self->matrix.values, RHAM_OVERWRITE)) return RHAM_ERR_MEMORY;
-  for (int region = 0; region < REGIONS; region++) {
-    if (!self->points[region]) continue;
-    RHAM_TRY(RHAM_ALLOC(ctx, self->assembler[region], 1));
-    RHAM_TRY(rham_assembler_init(self->points[region], self->assembler[region]));
-  }
-  for (int t = 0; t < self->term_count; t++) RHAM_TRY(rham_term_visit_pairs(&self->terms[t], prepare_pair, self));
-  RHAM_TRY(rham_scratch_reserve(ctx, rham_aligned(self->matrix.reach.size) + self->matrix.owned.size));
-  RHAM_TRY(rham_derham_view(derham, self->test, RHAM_EXTRACT_BASIS, true, &self->matrix.owned, &self->rows));
-  return rham_derham_view(derham, self->trial, RHAM_EXTRACT_BASIS, true, &self->matrix.reach, &self->columns);
+  RHAM_TRY(RHAM_ALLOC(form->derham->object.ctx, form->terms, desc->term_count));
+  form->term_count = desc->term_count;
+  rham_points *points[RHAM_REGION_COUNT] = {NULL};
+  rham_status status = RHAM_OK;
+  for (int t = 0; t < form->term_count && status == RHAM_OK; t++)
+    status = in_term(form, t, take_term(form, desc, t, points));
+  for (int region = 0; region < RHAM_REGION_COUNT; region++) rham_points_release(&points[region]);
+  return status;
 }
 
 static rham_status build(rham_derham *derham, const rham_form_desc *desc, const char *kind, rham_op **out)
@@ -226,6 +181,7 @@ static rham_status build(rham_derham *derham, const rham_form_desc *desc, const 
   RHAM_REQUIRE_RESERVED(ctx, desc);
   RHAM_TRY(rham_require_space_id(ctx, desc->test));
   RHAM_TRY(rham_require_space_id(ctx, desc->trial));
+  RHAM_TRY(rham_require_storage(ctx, desc->storage));
   RHAM_REQUIRE(ctx, desc->term_count >= 1 && desc->term_count <= MOST_TERMS, "term_count is %d; it must be 1 to %d",
                desc->term_count, MOST_TERMS);
   RHAM_REQUIRE_POINTER(ctx, desc->terms);
@@ -234,13 +190,11 @@ static rham_status build(rham_derham *derham, const rham_form_desc *desc, const 
   RHAM_TRY(rham_op_new(sizeof(form_op), &methods, name, rham_derham_space(derham, desc->trial),
                        rham_derham_space(derham, desc->test), out));
   form_op *self = (form_op *)*out;
-  self->derham = rham_retain(derham);
-  self->test = desc->test, self->trial = desc->trial;
-  RHAM_TRY(RHAM_ALLOC(ctx, self->terms, desc->term_count));
-  self->term_count = desc->term_count;
-  for (int t = 0; t < self->term_count; t++) RHAM_TRY(in_term(self, t, take_term(self, desc, t)));
-  RHAM_TRY(set_up_matrix(self));
-  return assemble(self);
+  self->form = (rham_form){
+      .derham = rham_retain(derham), .test = desc->test, .trial = desc->trial, .symmetric = desc->test == desc->trial};
+  self->asked = desc->storage != RHAM_STORAGE_AUTO ? desc->storage : derham->storage;
+  RHAM_TRY(take_terms(&self->form, desc));
+  return take_weights(self);
 }
 
 rham_status rham_form_create(rham_derham *derham, const rham_form_desc *desc, rham_op **out)

@@ -114,6 +114,26 @@ rham_status rham_points_build_quadrature(const rham_derham *derham, rham_region 
   return status;
 }
 
+rham_status rham_points_build_flat(const rham_derham *derham, const rham_points *points, rham_points **out)
+{
+  rham_ctx *ctx = derham->object.ctx;
+  const int ranks = derham->grid->ranks[2];
+  double *eta = NULL;
+  int64_t *cuts = NULL;
+  rham_status status = RHAM_ALLOC(ctx, eta, ranks);
+  if (status == RHAM_OK) status = RHAM_ALLOC(ctx, cuts, ranks + 1);
+  for (int r = 0; status == RHAM_OK && r < ranks; r++) eta[r] = points->axis[2].eta[0], cuts[r + 1] = r + 1;
+  rham_axis_desc axes[3] = {[2] = {.count = ranks, .eta = eta, .cuts = cuts}};
+  for (int d = 0; d < 2; d++)
+    axes[d] =
+        (rham_axis_desc){points->axis[d].size, points->axis[d].eta, points->axis[d].weights, points->axis[d].cuts};
+  if (status == RHAM_OK) status = rham_points_build(derham, "Gauss points of a plane", axes, out);
+  if (status == RHAM_OK) (*out)->region = points->region, (*out)->flat = true;
+  free(eta);
+  free(cuts);
+  return status;
+}
+
 rham_status rham_derham_quadrature(rham_derham *derham, rham_region region, rham_points **out)
 {
   rham_ctx *ctx = rham_ctx_of(derham);

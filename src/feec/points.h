@@ -28,6 +28,7 @@ struct rham_points {
   rham_grid *grid;
   rham_mapping *mapping;
   rham_region region;
+  bool flat;
   rham_axis axis[3];
   int64_t count;             /* this rank's points */
   char label[96];            /* tells the spaces of different grids apart */
@@ -39,6 +40,8 @@ struct rham_points {
 rham_status rham_points_build(const rham_derham *derham, const char *kind, const rham_axis_desc axes[3],
                               rham_points **out);
 rham_status rham_points_build_quadrature(const rham_derham *derham, rham_region region, rham_points **out);
+/* The same plane of points, with direction 3 cut down to its first point, once for each rank. */
+rham_status rham_points_build_flat(const rham_derham *derham, const rham_points *points, rham_points **out);
 rham_status rham_points_build_space(const rham_points *points, int components, rham_space **out);
 
 /* The direction across a face; -1 for the volume. */

@@ -66,6 +66,22 @@ RHAM_POINT void rham_rule_point(const rham_rule_args *a, int64_t n)
 }
 RHAM_DECLARE_KERNEL(rham_rule);
 
+/* out = how far a is from b beyond rounding; b has one number for each `repeat` of a. */
+typedef struct {
+  const double *a, *b;
+  double *out;
+  int64_t repeat;
+  double floor;
+} rham_misfit_args;
+RHAM_STATIC_ASSERT(sizeof(rham_misfit_args) == 40, "one layout for C and CUDA");
+
+RHAM_POINT void rham_misfit_point(const rham_misfit_args *m, int64_t n)
+{
+  const double b = m->b[n / m->repeat];
+  m->out[n] = fmax(fabs(m->a[n] - b) - 1e-13 * fabs(b) - m->floor, 0.0);
+}
+RHAM_DECLARE_KERNEL(rham_misfit);
+
 /* A small matrix at each point: entry (i, j) of point n is data[i * down + j * across + n]. */
 typedef struct {
   double *data;

@@ -187,7 +187,7 @@ static rham_status refine_mapping(const rham_mapping *coarse, const rham_grid_de
 static rham_status build_refined(const rham_derham *coarse, const int factors[3], refinement *r, rham_derham **out)
 {
   RHAM_REQUIRE_POINTER(coarse->object.ctx, factors);
-  rham_derham_desc desc = {.pole = coarse->pole};
+  rham_derham_desc desc = {.pole = coarse->pole, .storage = coarse->storage};
   memcpy(desc.dirichlet, coarse->walls[RHAM_V0].at[0], sizeof desc.dirichlet);
   memcpy(desc.quadrature, coarse->quadrature, sizeof desc.quadrature);
   for (int d = 0; d < 3; d++) RHAM_TRY(split_direction(coarse->grid, d, factors[d], r, &desc.grid));

@@ -52,6 +52,7 @@ rham_status rham_term_init(const rham_form_desc *form, const rham_term *desc, rh
 
 void rham_term_free(rham_form_term *term)
 {
+  if (term->points) rham_backend_free(term->points->object.ctx, term->sampled);
   rham_drop(&term->weight.values);
   rham_points_release(&term->points);
 }
@@ -71,70 +72,76 @@ static rham_status visit_quantities(const rham_form_term *term, int k, int l, do
   return RHAM_OK;
 }
 
-typedef struct {
-  int k, l;
-} pair;
+rham_status rham_visit_atoms(const rham_form_term *term, int number, rham_pair pair, double *weight, void *user)
+{
+  (void)number;
+  const rham_atom_visit *to = user;
+  int sign = 1;
+  RHAM_TRY(visit_quantities(term, pair.k, pair.l, weight, &sign, to->visit, to->user));
+  return term->symmetric && pair.k != pair.l
+             ? visit_quantities(term, pair.l, pair.k, weight, &sign, to->visit, to->user)
+             : RHAM_OK;
+}
 
-/* The pairs of quantities that have weights of their own; returns their number. */
-static int list_pairs(const rham_form_term *term, pair *pairs)
+int rham_term_pairs(const rham_form_term *term, rham_pair pairs[RHAM_MAX_PAIRS])
 {
   int count = 0;
   for (int k = 0; k < term->test.quantities; k++)
     for (int l = term->symmetric ? k : 0; l < term->trial.quantities; l++)
-      if (term->couples[k][l]) pairs[count++] = (pair){k, l};
+      if (term->couples[k][l]) pairs[count++] = (rham_pair){k, l};
   return count;
 }
 
-static rham_status visit_pair(const rham_form_term *term, pair p, double *weight, rham_weight_visitor *visit,
-                              void *user)
+rham_status rham_terms_list(int count, const rham_form_term *terms, rham_pair_visitor *visit, void *user)
 {
-  int sign = 1;
-  RHAM_TRY(visit_quantities(term, p.k, p.l, weight, &sign, visit, user));
-  return term->symmetric && p.k != p.l ? visit_quantities(term, p.l, p.k, weight, &sign, visit, user) : RHAM_OK;
-}
-
-rham_status rham_term_visit_pairs(const rham_form_term *term, rham_weight_visitor *visit, void *user)
-{
-  pair pairs[RHAM_MAX_QUANTITIES * RHAM_MAX_QUANTITIES];
-  for (int p = 0, count = list_pairs(term, pairs); p < count; p++)
-    RHAM_TRY(visit_pair(term, pairs[p], NULL, visit, user));
+  rham_pair pairs[RHAM_MAX_PAIRS];
+  for (const rham_form_term *term = terms; term < terms + count; term++)
+    for (int p = 0, listed = rham_term_pairs(term, pairs); p < listed; p++)
+      RHAM_TRY(visit(term, p, pairs[p], NULL, user));
   return RHAM_OK;
 }
 
+static rham_status sample(const rham_form_term *term, double **sampled)
+{
+  RHAM_TRY(RHAM_BACKEND_ALLOC(term->points->object.ctx, *sampled, term->weight_components * term->points->count));
+  return rham_function_sample(term->points, &term->weight, term->weight_components, "the weight", *sampled);
+}
+
+rham_status rham_term_sample(const rham_form_term *term, double **sampled)
+{
+  return term->weight.evaluate || term->weight.values ? sample(term, sampled) : RHAM_OK;
+}
+
+/* All that a visit with weights needs. */
+typedef struct {
+  const rham_form_term *term;
+  rham_tour tour;
+  double *sampled;  /* the caller's weight at all points */
+  double *constant; /* the same, where the term does not keep it */
+  double *chunk;    /* the arrays of one chunk */
+} term_work;
+
 static int matrix_size(const rham_operand_plan *plan) { return plan->size * plan->quantities; }
 
-rham_status rham_term_prepare(const rham_form_term *term, rham_term_work *work)
+static rham_status prepare(const rham_form_term *term, term_work *work, int64_t *room)
 {
-  rham_points *points = term->points;
-  rham_ctx *ctx = points->object.ctx;
-  pair pairs[RHAM_MAX_QUANTITIES * RHAM_MAX_QUANTITIES];
-  const int count = list_pairs(term, pairs);
-  *work = (rham_term_work){.term = term, .most_pairs = RHAM_MIN(count, MOST_PAIRS_AT_ONCE)};
+  rham_pair pairs[RHAM_MAX_PAIRS];
+  const int count = rham_term_pairs(term, pairs);
+  *room = RHAM_MAX(*room, RHAM_MIN(count, MOST_PAIRS_AT_ONCE) * rham_staggered(term->points->count));
+  work->term = term;
   const int needs = rham_tour_needs_of(&term->test) | rham_tour_needs_of(&term->trial) |
                     (term->frame == RHAM_CARTESIAN ? RHAM_TOUR_DF : 0);
-  RHAM_TRY(rham_tour_init(points, needs, &work->tour));
+  RHAM_TRY(rham_tour_init(term->points, needs, &work->tour));
   RHAM_TRY(rham_tour_array(
       &work->tour, 1 + matrix_size(&term->test) + matrix_size(&term->trial) + term->test.size * term->trial.quantities,
       &work->chunk));
-  RHAM_TRY(RHAM_BACKEND_ALLOC(ctx, work->weights, work->most_pairs * rham_staggered(points->count)));
-  if (term->weight_components == 0) return RHAM_OK;
-  RHAM_TRY(RHAM_BACKEND_ALLOC(ctx, work->sampled, term->weight_components * points->count));
-  return rham_function_sample(points, &term->weight, term->weight_components, "the weight", work->sampled);
-}
-
-void rham_term_work_free(rham_term_work *work)
-{
-  if (!work->term) return;
-  rham_ctx *ctx = work->term->points->object.ctx;
-  rham_backend_free(ctx, work->sampled);
-  rham_backend_free(ctx, work->chunk);
-  rham_backend_free(ctx, work->weights);
-  rham_tour_free(&work->tour);
-  *work = (rham_term_work){0};
+  if (term->weight_components > 0 && !term->sampled) RHAM_TRY(sample(term, &work->constant));
+  work->sampled = term->sampled ? term->sampled : work->constant;
+  return RHAM_OK;
 }
 
 /* The scalar that multiplies all of a chunk's weights; NULL for 1. */
-static const double *scalar_factor(const rham_term_work *work, double *room)
+static const double *scalar_factor(const term_work *work, double *room)
 {
   const rham_tour *tour = &work->tour;
   const double *given = work->term->weight_components == 1 ? work->sampled + tour->first : NULL;
@@ -145,7 +152,7 @@ static const double *scalar_factor(const rham_term_work *work, double *room)
 }
 
 /* weight(k, l) = factor * (column k of the test's matrix) . W (column l of the trial's) */
-static void weigh_chunk(const rham_term_work *work, const pair *pairs, int count)
+static void weigh_chunk(const term_work *work, const rham_pair *pairs, int count, double *weights)
 {
   const rham_form_term *term = work->term;
   const rham_tour *tour = &work->tour;
@@ -171,23 +178,45 @@ static void weigh_chunk(const rham_term_work *work, const pair *pairs, int count
   for (int p = 0; p < count; p++)
     rham_tour_contract(tour, &(rham_contract_args){.a = {test + pairs[p].k * s, 0, term->test.quantities * s},
                                                    .b = {trial + pairs[p].l * s, columns * s, 0},
-                                                   .out = {work->weights + p * rham_staggered(all) + tour->first, 0, 0},
+                                                   .out = {weights + p * rham_staggered(all) + tour->first, 0, 0},
                                                    .factor = factor,
                                                    .rows = 1,
                                                    .columns = 1,
                                                    .depth = term->test.size});
 }
 
-rham_status rham_term_visit(rham_term_work *work, rham_weight_visitor *visit, void *user)
+static rham_status visit_term(term_work *work, double *weights, rham_pair_visitor *visit, void *user)
 {
-  pair pairs[RHAM_MAX_QUANTITIES * RHAM_MAX_QUANTITIES];
-  const int count = list_pairs(work->term, pairs);
-  for (int first = 0; first < count; first += work->most_pairs) {
-    const int now = RHAM_MIN(count - first, work->most_pairs);
-    for (rham_tour_start(&work->tour); rham_tour_next(&work->tour);) weigh_chunk(work, pairs + first, now);
+  rham_pair pairs[RHAM_MAX_PAIRS];
+  const int count = rham_term_pairs(work->term, pairs);
+  for (int first = 0; first < count; first += MOST_PAIRS_AT_ONCE) {
+    const int now = RHAM_MIN(count - first, MOST_PAIRS_AT_ONCE);
+    for (rham_tour_start(&work->tour); rham_tour_next(&work->tour);) weigh_chunk(work, pairs + first, now, weights);
     for (int p = 0; p < now; p++)
-      RHAM_TRY(visit_pair(work->term, pairs[first + p], work->weights + p * rham_staggered(work->term->points->count),
-                          visit, user));
+      RHAM_TRY(visit(work->term, first + p, pairs[first + p], weights + p * rham_staggered(work->term->points->count),
+                     user));
   }
   return RHAM_OK;
+}
+
+rham_status rham_terms_visit(int count, const rham_form_term *terms, rham_pair_visitor *visit, void *user)
+{
+  rham_ctx *ctx = terms->points->object.ctx;
+  term_work *work = NULL;
+  double *weights = NULL;
+  int64_t room = 0;
+  RHAM_TRY(RHAM_ALLOC(ctx, work, count));
+  rham_status status = RHAM_OK;
+  for (int t = 0; t < count && status == RHAM_OK; t++) status = prepare(&terms[t], &work[t], &room);
+  if (status == RHAM_OK) status = RHAM_BACKEND_ALLOC(ctx, weights, room);
+  status = rham_agree(ctx, status);
+  for (int t = 0; t < count; t++) {
+    if (status == RHAM_OK) status = visit_term(&work[t], weights, visit, user);
+    rham_backend_free(ctx, work[t].constant);
+    rham_backend_free(ctx, work[t].chunk);
+    rham_tour_free(&work[t].tour);
+  }
+  rham_backend_free(ctx, weights);
+  free(work);
+  return status;
 }

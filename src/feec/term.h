@@ -7,6 +7,8 @@
 
 RHAM_BEGIN_DECLS
 
+#define RHAM_MAX_PAIRS (RHAM_MAX_QUANTITIES * RHAM_MAX_QUANTITIES)
+
 typedef struct {
   rham_points *points;
   rham_frame frame;
@@ -14,7 +16,8 @@ typedef struct {
   rham_function weight;  /* its constant, if it has one, is the copy below */
   int weight_components; /* 0: the weight is 1 */
   double constant[RHAM_MAX_OPERAND_SIZE * RHAM_MAX_OPERAND_SIZE];
-  bool symmetric;                                         /* swapping the two quantities keeps the weight */
+  double *sampled; /* [weight_components][points], as last taken; NULL if the weight is constant */
+  bool symmetric;  /* swapping the two quantities keeps the weight */
   bool couples[RHAM_MAX_QUANTITIES][RHAM_MAX_QUANTITIES]; /* false where it vanishes by construction */
 } rham_form_term;
 
@@ -23,23 +26,31 @@ rham_status rham_term_init(const rham_form_desc *form, const rham_term *desc, rh
                            rham_form_term *term);
 void rham_term_free(rham_form_term *term);
 
-/* Visit the term's pairs of atoms with no weights, which are NULL. */
-rham_status rham_term_visit_pairs(const rham_form_term *term, rham_weight_visitor *visit, void *user);
+/* The weight's callback or array at the term's points, as new backend memory; NULL if it is constant. Local. */
+rham_status rham_term_sample(const rham_form_term *term, double **sampled);
 
-/* All that a visit with weights needs: once this is made, only the visitor can fail. */
 typedef struct {
-  const rham_form_term *term;
-  rham_tour tour;
-  double *sampled; /* the caller's weight at all points */
-  double *chunk;   /* the arrays of one chunk */
-  double *weights; /* of several pairs of quantities, at all points */
-  int most_pairs;
-} rham_term_work;
+  int k, l;
+} rham_pair;
 
-/* Calls the weight's callback. Local; free it after a failure too. */
-rham_status rham_term_prepare(const rham_form_term *term, rham_term_work *work);
-void rham_term_work_free(rham_term_work *work);
-rham_status rham_term_visit(rham_term_work *work, rham_weight_visitor *visit, void *user);
+/* The pairs of quantities that have weights of their own; returns their number. A symmetric term lists k <= l. */
+int rham_term_pairs(const rham_form_term *term, rham_pair pairs[RHAM_MAX_PAIRS]);
+
+/* Gets a pair's weight at the term's points, which it may change; or NULL in a visit without weights. */
+typedef rham_status rham_pair_visitor(const rham_form_term *term, int number, rham_pair pair, double *weight,
+                                      void *user);
+
+/* The visitor that hands a pair on, atom by atom; `user` is one of these. */
+typedef struct {
+  rham_weight_visitor *visit;
+  void *user;
+} rham_atom_visit;
+rham_pair_visitor rham_visit_atoms;
+
+/* Visit the pairs of all terms without weights. Local. */
+rham_status rham_terms_list(int count, const rham_form_term *terms, rham_pair_visitor *visit, void *user);
+/* And with them. Collective: the ranks agree before the first visit, and from then on only the visitor can fail. */
+rham_status rham_terms_visit(int count, const rham_form_term *terms, rham_pair_visitor *visit, void *user);
 
 RHAM_END_DECLS
 #endif

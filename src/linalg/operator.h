@@ -20,7 +20,7 @@ typedef void rham_apply_fn(rham_op *op, const double *x, double *y);
 typedef struct {
   rham_apply_fn *apply;
   rham_apply_fn *apply_transposed;                            /* may be NULL */
-  rham_status (*entries)(rham_op *op, rham_entries *entries); /* may be NULL; does not communicate */
+  rham_status (*entries)(rham_op *op, rham_entries *entries); /* may be NULL; may communicate after agreeing */
   void (*destroy)(rham_op *op);                               /* may be NULL; also gets half-built operators */
 } rham_op_methods;
 

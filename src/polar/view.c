@@ -12,6 +12,7 @@ struct rham_view {
   rham_exchange *kept;  /* vector and patch */
   rham_exchange *pole;  /* vector and the blocks' rows */
   rham_exchange *rings; /* the blocks' columns and patch */
+  rham_exchange *blank; /* zeroes the walls and the polar blocks of a vector */
   bool owns_pole;
   rham_patch block_rows;
   double *rows, *columns;
@@ -23,6 +24,7 @@ static void destroy_view(void *self)
   rham_drop(&view->kept);
   rham_drop(&view->pole);
   rham_drop(&view->rings);
+  rham_drop(&view->blank);
   rham_drop(&view->desc.polar);
   rham_space_release(&view->desc.tensor);
   rham_backend_free(view->object.ctx, view->rows);
@@ -109,6 +111,23 @@ static rham_status set_up_pole(rham_view *view)
   return rham_requests_finish(request_rings(view, &requests), polar->rings, &requests, &view->rings);
 }
 
+static rham_status request_blanks(const rham_view *view, rham_requests *requests)
+{
+  const rham_polar *polar = view->desc.polar;
+  for (int s = 0; s < view->space->segment_count; s++) {
+    const rham_segment *segment = &view->space->segments[s];
+    rham_source source = !polar  ? rham_source_of(view->space, s, &view->desc.walls)
+                         : s % 2 ? kept_source(view, s / 2)
+                                 : (rham_source){0};
+    rham_target target = {.offset = segment->local_offset};
+    for (int d = 0; d < 3; d++)
+      target.box.start[d] = (int)segment->start[d], target.box.count[d] = (int)segment->count[d];
+    target.box.start[0] += source.first_ring;
+    RHAM_TRY(rham_halo_zeros(view->object.ctx, &target, &source, requests));
+  }
+  return RHAM_OK;
+}
+
 rham_status rham_view_create(const rham_view_desc *desc, rham_view **out)
 {
   RHAM_TRY(RHAM_NEW(desc->tensor->object.ctx, *out, destroy_view));
@@ -117,6 +136,8 @@ rham_status rham_view_create(const rham_view_desc *desc, rham_view **out)
   rham_retain(desc->tensor);
   rham_retain(desc->polar);
   view->space = desc->polar ? desc->polar->space : desc->tensor;
+  rham_requests requests = {0};
+  RHAM_TRY(rham_requests_finish(request_blanks(view, &requests), view->space, &requests, &view->blank));
   return desc->polar ? set_up_pole(view) : rham_halo_create(desc->tensor, &desc->patch, &desc->walls, &view->kept);
 }
 
@@ -153,18 +174,35 @@ void rham_view_fill(rham_view *view, const double *x, double *patch)
   rham_gather_end(view->kept, patch);
 }
 
+static void add_dropped_rings(rham_view *view, const double *patch, double *y)
+{
+  if (!view->desc.polar) return;
+  rham_zero(view->object.ctx, view->columns, view->desc.polar->rings->local_size);
+  rham_scatter_to(view->rings, patch, view->columns, RHAM_SCATTER_ADD);
+  apply_blocks(view, false);
+  rham_scatter_to(view->pole, view->rows, y, RHAM_SCATTER_ADD);
+}
+
 void rham_view_reduce(rham_view *view, const double *patch, double *y)
 {
-  rham_ctx *ctx = view->object.ctx;
-  rham_zero(ctx, y, view->space->local_size);
+  rham_zero(view->object.ctx, y, view->space->local_size);
   rham_scatter_begin(view->kept, patch, y, RHAM_SCATTER_ADD);
-  if (view->desc.polar) {
-    rham_zero(ctx, view->columns, view->desc.polar->rings->local_size);
-    rham_scatter_to(view->rings, patch, view->columns, RHAM_SCATTER_ADD);
-    apply_blocks(view, false);
-    rham_scatter_to(view->pole, view->rows, y, RHAM_SCATTER_ADD);
-  }
+  add_dropped_rings(view, patch, y);
   rham_scatter_end(view->kept, y, RHAM_SCATTER_ADD);
+}
+
+rham_planes rham_view_planes(const rham_view *view, int component, double *patch, double *y)
+{
+  const rham_segment *kept = &view->space->segments[view->desc.polar ? 2 * component + 1 : component];
+  const rham_box *box = &view->desc.patch.box[component];
+  return (rham_planes){patch + view->desc.patch.offset[component], y + kept->local_offset,
+                       box->count[0] - kept->count[0], (int64_t)box->count[1] * box->count[2]};
+}
+
+void rham_view_finish(rham_view *view, const double *patch, double *y)
+{
+  rham_gather(view->blank, NULL, y);
+  add_dropped_rings(view, patch, y);
 }
 
 /* Walks down one column of B X. */

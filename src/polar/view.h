@@ -4,6 +4,7 @@
 
 #include "linalg/operator.h"
 #include "polar/polar.h"
+#include "stencil/planes.h"
 
 RHAM_BEGIN_DECLS
 
@@ -25,6 +26,11 @@ const rham_patch *rham_view_patch(const rham_view *view);
 void rham_view_fill(rham_view *view, const double *x, double *patch);
 /* Its transpose: y = B X (the sum of all ranks' patches). */
 void rham_view_reduce(rham_view *view, const double *patch, double *y);
+
+/* A cheaper way to the same result, for a view whose patch is the rank's own box: write each component's planes
+ * where rham_view_planes() says, kept rings straight into y and dropped ones into the patch, then finish. */
+rham_planes rham_view_planes(const rham_view *view, int component, double *patch, double *y);
+void rham_view_finish(rham_view *view, const double *patch, double *y);
 
 /* The operator B X from the tensor space; the description's patch is not used. Collective; the caller releases *out
  * after a failure too. */

@@ -11,6 +11,14 @@ rham_status rham_band_init(rham_ctx *ctx, int rows, int columns, int width, rham
   return RHAM_TABLE(ctx, &band->values, values, (int64_t)rows * width);
 }
 
+rham_status rham_band_init_one(rham_ctx *ctx, rham_band *band)
+{
+  RHAM_TRY(rham_band_init(ctx, 1, 1, 1, band));
+  *rham_band_run(band, 0) = (rham_run){0, 1};
+  *rham_band_row(band, 0) = 1;
+  return RHAM_OK;
+}
+
 void rham_band_free(rham_ctx *ctx, rham_band *band)
 {
   rham_buffer_free(ctx, &band->runs);

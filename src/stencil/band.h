@@ -19,6 +19,8 @@ typedef struct {
 
 /* A band with empty rows, to be filled through its host copies before its first use. Free it after a failure too. */
 rham_status rham_band_init(rham_ctx *ctx, int rows, int columns, int width, rham_band *band);
+/* The 1 x 1 identity. */
+rham_status rham_band_init_one(rham_ctx *ctx, rham_band *band);
 rham_status rham_band_transpose(rham_ctx *ctx, const rham_band *band, rham_band *transposed);
 void rham_band_free(rham_ctx *ctx, rham_band *band);
 

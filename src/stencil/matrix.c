@@ -1,5 +1,7 @@
 #include "stencil/matrix.h"
 
+#include "stencil/symmetric_kernel.h"
+
 #include <limits.h>
 
 static void lay_out_block(rham_stencil *matrix, int r, int c)
@@ -11,13 +13,20 @@ static void lay_out_block(rham_stencil *matrix, int r, int c)
     const rham_spline *spline = rows->grid->spline[d];
     block->low[d] = 1 - rham_spline_order(spline, rows->basis[r][d]);
     block->width[d] = rham_spline_order(spline, columns->basis[c][d]) - block->low[d];
-    if (spline->periodic && block->width[d] > spline->dim[RHAM_N]) {
+    /* Folded diagonals would be their own mirror images, so the half layout leaves them apart. */
+    const bool folds = matrix->layout == RHAM_LAYOUT_HALF ? rham_grid_idle(rows->grid, d) : spline->periodic;
+    if (folds && block->width[d] > spline->dim[RHAM_N]) {
       block->width[d] = spline->dim[RHAM_N];
       block->low[d] = -(block->width[d] / 2);
     }
   }
+  if (matrix->layout == RHAM_LAYOUT_THIN || matrix->layout == RHAM_LAYOUT_PLANE) block->low[2] = 0, block->width[2] = 1;
+  const bool halved = matrix->layout == RHAM_LAYOUT_HALF && r == c && matrix->along > 0;
+  if (halved) block->width[0] += block->low[0], block->low[0] = 0;
   int64_t stride = count[matrix->along];
   for (int d = 2; d >= 0; stride *= block->width[d--]) block->diagonal_stride[d] = stride;
+  if (halved && matrix->along == 2) block->skipped = -block->low[1] * block->diagonal_stride[1];
+  stride -= block->skipped;
   for (int d = 2; d >= 0; d--) {
     block->row_stride[d] = d >= matrix->along ? 1 : stride;
     if (d < matrix->along) stride *= count[d];
@@ -33,6 +42,8 @@ static rham_box reach_of_column(const rham_stencil *matrix, int c)
   rham_box box = {{0}, {0}};
   for (int d = 0; d < 3; d++) {
     int start = INT_MAX, end = INT_MIN;
+    if (matrix->layout == RHAM_LAYOUT_HALF)
+      start = matrix->owned.box[c].start[d], end = start + matrix->owned.box[c].count[d];
     for (int r = 0; r < matrix->owned.components; r++) {
       const rham_stencil_block *block = &matrix->block[r][c];
       if (!block->stored) continue;
@@ -45,16 +56,19 @@ static rham_box reach_of_column(const rham_stencil *matrix, int c)
   return box;
 }
 
-void rham_stencil_init(rham_stencil *matrix, rham_space *rows, rham_space *columns, const rham_stencil_desc *desc)
+void rham_stencil_init(rham_stencil *matrix, rham_space *rows, rham_space *columns, const rham_stencil_desc *desc,
+                       rham_layout layout)
 {
-  *matrix = (rham_stencil){.rows = rham_retain(rows),
+  *matrix = (rham_stencil){.layout = layout,
+                           .rows = rham_retain(rows),
                            .columns = rham_retain(columns),
                            .owned = rham_patch_owned(rows),
                            .along = 2,
                            .values = {.item_bytes = sizeof(double)}};
   while (matrix->along > 0 && rham_grid_idle(rham_tensor_of(rows)->grid, matrix->along)) matrix->along--;
+  for (int r = 0; layout == RHAM_LAYOUT_PLANE && r < rows->segment_count; r++) matrix->owned.box[r].count[2] = 1;
   for (int r = 0; r < rows->segment_count; r++)
-    for (int c = 0; c < columns->segment_count; c++)
+    for (int c = layout == RHAM_LAYOUT_HALF ? r : 0; c < columns->segment_count; c++)
       if (!desc || !desc->zero_block[r][c]) lay_out_block(matrix, r, c);
   rham_box reach[3];
   for (int c = 0; c < columns->segment_count; c++) reach[c] = reach_of_column(matrix, c);
@@ -71,7 +85,8 @@ void rham_stencil_free(rham_ctx *ctx, rham_stencil *matrix)
 int rham_stencil_diagonal(const rham_stencil *matrix, const rham_stencil_block *block, int d, int distance)
 {
   const rham_spline *spline = rham_tensor_of(matrix->rows)->grid->spline[d];
-  const int k = spline->periodic ? rham_wrap(distance - block->low[d], spline->dim[RHAM_N]) : distance - block->low[d];
+  const bool wraps = spline->periodic && (matrix->layout != RHAM_LAYOUT_HALF || spline->dim[RHAM_N] == 1);
+  const int k = wraps ? rham_wrap(distance - block->low[d], spline->dim[RHAM_N]) : distance - block->low[d];
   return k >= 0 && k < block->width[d] ? k : -1;
 }
 
@@ -129,6 +144,35 @@ void rham_stencil_multiply_transposed(rham_stencil *matrix, const double *owned,
           (int64_t)rham_product_reach(&args, 0) * rham_product_reach(&args, 1) * rham_product_reach(&args, 2);
       if (rham_on_device(ctx)) RHAM_CUDA_ONLY(rham_transposed_product_cuda(ctx, &args, columns));
       else RHAM_HOT_CALL_FOR(ctx, rham_transposed_product, args.count[2])(&args, ctx->threads);
+    }
+}
+
+void rham_stencil_multiply_symmetric(rham_stencil *matrix, const double *x, double *y)
+{
+  rham_ctx *ctx = matrix->rows->object.ctx;
+  const double *values = rham_table_read(ctx, &matrix->values);
+  rham_zero(ctx, y, matrix->reach.size + RHAM_SYMMETRIC_SLACK);
+  for (int r = 0; values && r < matrix->owned.components; r++)
+    for (int c = r; c < matrix->reach.components; c++) {
+      const rham_stencil_block *block = &matrix->block[r][c];
+      if (!block->stored) continue;
+      const rham_box *box = &matrix->reach.box[r];
+      const int64_t rows = matrix->reach.offset[r] + rham_box_place(box, matrix->owned.box[r].start);
+      rham_symmetric_args args = {
+          .product = product_of(matrix, r, c, values, x, x), .x_rows = x + rows, .y_rows = y + rows};
+      args.y_columns = y + (args.product.patch - x);
+      const int64_t stride[2] = {(int64_t)box->count[1] * box->count[2], box->count[2]};
+      for (int d = 0; d < matrix->along; d++) args.row_stride[d + 2 - matrix->along] = stride[d];
+      args.first_line = block->skipped ? -block->low[1] : 0;
+      args.first_mirrored = args.first_line + (r == c);
+      const rham_product_args *p = &args.product;
+      if (!rham_on_device(ctx)) {
+        RHAM_HOT_CALL_FOR(ctx, rham_symmetric, p->count[2])(&args, ctx->threads);
+        continue;
+      }
+      RHAM_CUDA_ONLY(rham_symmetric_cuda(ctx, &args, rham_box_size(&matrix->owned.box[r])));
+      RHAM_CUDA_ONLY(rham_mirrored_cuda(
+          ctx, &args, (int64_t)rham_product_reach(p, 0) * rham_product_reach(p, 1) * rham_product_reach(p, 2)));
     }
 }
 

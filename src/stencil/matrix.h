@@ -13,9 +13,18 @@ typedef struct {
   bool stored;
   int low[3], width[3]; /* diagonal k joins row i with column i + low + k; a short period folds them onto each other */
   int64_t offset, size, row_stride[3], diagonal_stride[3];
+  int64_t skipped; /* numbers left out at the start of each pencil, which the strides still count */
 } rham_stencil_block;
 
+typedef enum {
+  RHAM_LAYOUT_FULL,
+  RHAM_LAYOUT_HALF, /* of a symmetric matrix: the blocks above the diagonal, and on it the lines from the centre on */
+  RHAM_LAYOUT_THIN, /* only the entries within one index of direction 3: enough for a diagonal, with a pole too */
+  RHAM_LAYOUT_PLANE /* directions 1 and 2 alone, [i1][i2][k1][k2] */
+} rham_layout;
+
 typedef struct {
+  rham_layout layout;
   rham_space *rows, *columns; /* tensor-product spaces of one grid */
   rham_patch owned;           /* the rows */
   rham_patch reach;           /* the columns that they reach */
@@ -25,7 +34,8 @@ typedef struct {
 } rham_stencil;
 
 /* Lays the matrix out but allocates nothing. */
-void rham_stencil_init(rham_stencil *matrix, rham_space *rows, rham_space *columns, const rham_stencil_desc *desc);
+void rham_stencil_init(rham_stencil *matrix, rham_space *rows, rham_space *columns, const rham_stencil_desc *desc,
+                       rham_layout layout);
 void rham_stencil_free(rham_ctx *ctx, rham_stencil *matrix);
 
 /* The diagonal in one direction that joins a row with the column `distance` after it; -1 if there is none. */
@@ -34,6 +44,9 @@ int rham_stencil_diagonal(const rham_stencil *matrix, const rham_stencil_block *
 /* owned = A reach, and reach = A^T owned. Backend arrays; failures are deferred. */
 void rham_stencil_multiply(rham_stencil *matrix, const double *reach, double *owned);
 void rham_stencil_multiply_transposed(rham_stencil *matrix, const double *owned, double *reach);
+
+/* y = A x for the half layout, with both in the form of the reach; y is to be summed over the ranks. */
+void rham_stencil_multiply_symmetric(rham_stencil *matrix, const double *x, double *y);
 
 void rham_strided_copy(rham_ctx *ctx, const rham_strided_copy_args *args);
 

@@ -65,7 +65,7 @@ static rham_status build(rham_ctx *ctx, rham_space *domain, rham_space *codomain
                "'%s' and '%s' are on different grids", domain->name, codomain->name);
   RHAM_TRY(rham_op_new(sizeof(stencil_op), &methods, "stencil matrix", domain, codomain, out));
   stencil_op *self = (stencil_op *)*out;
-  rham_stencil_init(&self->matrix, codomain, domain, desc);
+  rham_stencil_init(&self->matrix, codomain, domain, desc, RHAM_LAYOUT_FULL);
   self->op.stored_bytes = 8 * self->matrix.values.count;
   if (!rham_buffer_backend(ctx, &self->matrix.values, RHAM_READ)) return RHAM_ERR_MEMORY;
   RHAM_TRY(rham_scratch_reserve(ctx, self->matrix.reach.size));

@@ -49,7 +49,6 @@ BAD_USAGE = [
     ("solve poisson --rtol 0", "--rtol"),
     ("solve poisson --threads 0", "--threads"),
     ("solve poisson --backend opencl", "cpu|cuda"),
-    ("solve poisson --form kronecker", "kronecker is not yet available"),
     ("solve poisson --form dense", "not 'dense'"),
     ("solve poisson --mapping Donut", "Donut"),
     ("solve poisson --mapping Colella:beta=1", "beta"),

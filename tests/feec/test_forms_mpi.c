@@ -111,6 +111,7 @@ static void random_forms_match_plain_quadrature(void **state)
 }
 
 static const rham_derham_desc box = {
+    .storage = RHAM_STORAGE_STENCIL,
     .grid = {.cells = {6, 2, 3}, .degree = {2, 1, 2}, .periodic = {false, true, false}}};
 
 static void a_weight_on_the_backend_is_reassembled_without_transfers(void **state)
@@ -152,7 +153,8 @@ static void a_weight_on_the_backend_is_reassembled_without_transfers(void **stat
 static void vanishing_blocks_are_not_stored(void **state)
 {
   (void)state;
-  const rham_derham_desc desc = {.grid = {.cells = {12, 8, 8}, .degree = {1, 1, 1}, .periodic = {true, true, true}}};
+  const rham_derham_desc desc = {.storage = RHAM_STORAGE_STENCIL,
+                                 .grid = {.cells = {12, 8, 8}, .degree = {1, 1, 1}, .periodic = {true, true, true}}};
   const char *const names[] = {"Cuboid", "Colella", "Twisted"};
   const int diagonals[] = {3 * 9, 3 * 9 + 2 * 12, 3 * 9 + 6 * 12};
   for (int n = 0; n < 3; n++) {

@@ -93,6 +93,15 @@ static rham_op *evaluation_on_grid(rham_derham *derham, rham_space_id id)
   return op;
 }
 
+static rham_op *mass_in(rham_derham *derham, rham_space_id id, rham_storage storage)
+{
+  rham_op *op = NULL;
+  CHECK_OK(rham_form_create(
+      derham, &(rham_form_desc){.test = id, .trial = id, .terms = &(rham_term){0}, .term_count = 1, .storage = storage},
+      &op));
+  return op;
+}
+
 static void check_complex(const char *mapping, rham_derham_desc desc, const int ranks[3])
 {
   pair p = {.serial = complex_on(serial_ctx, mapping, &desc)};
@@ -102,7 +111,8 @@ static void check_complex(const char *mapping, rham_derham_desc desc, const int 
     for (rham_extraction which = 0; which <= RHAM_EXTRACT_LEFT_INVERSE; which++)
       check_parity(extraction_op(p.tested, which, id), extraction_op(p.serial, which, id));
     if (id <= RHAM_V2) check_parity(derivative_op(p.tested, id), derivative_op(p.serial, id));
-    check_parity(mass_op(p.tested, id), mass_op(p.serial, id));
+    for (rham_storage storage = RHAM_STORAGE_STENCIL; storage <= RHAM_STORAGE_KRONECKER; storage++)
+      check_parity(mass_in(p.tested, id, storage), mass_in(p.serial, id, RHAM_STORAGE_STENCIL));
     check_parity(evaluation_on_grid(p.tested, id), evaluation_on_grid(p.serial, id));
     check_vectors(p, id);
   }

@@ -129,6 +129,27 @@ static void fields_on_the_pole_are_limits(void **state)
   rham_points_release(&points), rham_derham_release(&derham);
 }
 
+static void a_gradient_keeps_its_digits_next_to_the_pole(void **state)
+{
+  (void)state;
+  rham_derham_desc desc = disc(7, 2);
+  for (desc.pole = RHAM_POLE_C0; desc.pole <= RHAM_POLE_C1; desc.pole++) {
+    rham_derham *derham = complex_on(test_ctx, "IGAPolarTorus", &desc);
+    rham_points *points = NULL;
+    CHECK_OK(rham_points_create(derham, (int[]){3, 1, 1},
+                                (const double *[]){(double[]){0, 1e-16, 1e-13}, &(double){0.3}, &(double){0.2}},
+                                &points));
+    rham_op *gradient = evaluation_op(derham, (rham_operand){.derivative = RHAM_GRAD}, points), *refused = NULL;
+    double *values = seeded_product(gradient, false, 8);
+    for (int n = 0; n < 9; n++) CHECK_NEAR(values[n], values[n / 3 * 3], 1e-9);
+    if (desc.pole == RHAM_POLE_C0)
+      CHECK_REFUSED(test_ctx, rham_derham_evaluation(derham, &(rham_operand){.space = RHAM_V3}, points, &refused),
+                    RHAM_ERR_ARGUMENT, "no finite Cartesian value");
+    free(values);
+    rham_op_release(&gradient), rham_points_release(&points), rham_derham_release(&derham);
+  }
+}
+
 static void check_refused_complex(const char *name, const rham_grid_desc *mapping_grid, rham_derham_desc desc,
                                   const char *words)
 {
@@ -174,4 +195,5 @@ static void poles_of_different_mappings_are_not_nested(void **state)
 
 TEST_MAIN(TEST(polar_derivatives_are_the_tensor_ones), TEST(a_changed_block_gives_the_new_result_with_one_upload),
           TEST(an_empty_block_is_never_copied), TEST(fields_on_the_pole_are_limits),
-          TEST(poles_that_cannot_be_built_are_refused), TEST(poles_of_different_mappings_are_not_nested))
+          TEST(a_gradient_keeps_its_digits_next_to_the_pole), TEST(poles_that_cannot_be_built_are_refused),
+          TEST(poles_of_different_mappings_are_not_nested))

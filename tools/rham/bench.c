@@ -36,8 +36,8 @@ static const workload workloads[] = {
     {"stiffness0", STIFFNESS_PRODUCT, RHAM_V0, "the product with G^T M1 G, as one form"},
     {"stiffness1", STIFFNESS_PRODUCT, RHAM_V1, "the product with C^T M2 C, as one form"},
     {"stiffness2", STIFFNESS_PRODUCT, RHAM_V2, "the product with D^T M3 D, as one form"},
-    {"assemble0", MASS_ASSEMBLY, RHAM_V0, "making M0, its memory and the metric included"},
-    {"assemble1", MASS_ASSEMBLY, RHAM_V1, "making M1, its memory and the metric included"},
+    {"assemble0", MASS_ASSEMBLY, RHAM_V0, "making M0 (by default as a stencil), its memory and the metric included"},
+    {"assemble1", MASS_ASSEMBLY, RHAM_V1, "the same for M1"},
     {"grad", DERIVATIVE, RHAM_V0, "the gradient"},
     {"curl", DERIVATIVE, RHAM_V1, "the curl"},
     {"extract0", EXTRACTION, RHAM_V0, "the polar extraction E of V0"},
@@ -212,6 +212,7 @@ static void report_bench(struct job *job, const bench *b, const cost *best)
   const int64_t bytes = stored + 8 * (size_of(b->x) + size_of(b->y));
   report_text(report, "workload", b->workload->name);
   report_domain(job, &b->domain);
+  if (rham_form_storage(b->op) != RHAM_STORAGE_AUTO) report_text(report, "form", form_names[rham_form_storage(b->op)]);
   report_text(report, "vector_path", rham_ctx_vector_path(job->ctx));
   report_number(report, "seconds", best->seconds);
   report_number(report, "cpu_seconds", best->cpu_seconds);
@@ -231,6 +232,10 @@ bool run_bench(struct job *job)
     if (strcmp(job->options.subject, workloads[i].name) == 0) b.workload = &workloads[i];
   if (!b.workload) return REFUSE(job, "unknown workload '%s'; see rham bench --help", job->options.subject);
 
+  if (strcmp(b.workload->name, "stencil") == 0 && job->options.form != RHAM_STORAGE_SYMMETRIC)
+    job->options.form = RHAM_STORAGE_STENCIL;
+  if (b.workload->operation == MASS_ASSEMBLY && job->options.form == RHAM_STORAGE_AUTO)
+    job->options.form = RHAM_STORAGE_STENCIL;
   cost best;
   const bool done = set_up(job, &b) && time_best(job, &b, &best) && (!job->options.output || write_vectors(job, &b));
   if (done) report_bench(job, &b, &best);

@@ -54,6 +54,7 @@ bool create_domain(struct job *job, struct domain *domain)
   if (!(job->options.equilibrium ? create_tokamak(job, &mapping) : create_named_mapping(job, &mapping))) return false;
   show_progress(&job->report, "building the complex");
   describe_complex(&job->options, mapping, domain);
+  domain->desc.storage = job->options.form;
   const bool done = succeeded(job, rham_derham_create(mapping, &domain->desc, &domain->derham));
   rham_mapping_release(&mapping);
   return done;

@@ -10,6 +10,7 @@ static const char *const command_names[] = {
     [NO_COMMAND] = "", [INFO] = "info", [SOLVE] = "solve", [BENCH] = "bench", [EQUILIBRIUM] = "equilibrium", NULL};
 const char *const pole_names[] = {
     [RHAM_POLE_AUTO] = "auto", [RHAM_POLE_NONE] = "none", [RHAM_POLE_C0] = "c0", [RHAM_POLE_C1] = "c1", NULL};
+const char *const form_names[] = {"auto", "stencil", "symmetric", "free", "kronecker", NULL};
 const char *const backend_names[] = {[RHAM_CPU] = "cpu", [RHAM_CUDA] = "cuda", NULL};
 
 /* -1 if the word is not in the list, which ends in NULL. */
@@ -117,13 +118,12 @@ static bool parse_backend(struct job *job, const struct option *option, const ch
   return true;
 }
 
-/* The library has one way to apply a form, so there is no choice to keep. */
 static bool parse_form(struct job *job, const struct option *option, const char *text, void *field)
 {
-  (void)field;
-  if (index_of(text, (const char *const[]){"symmetric", "free", "kronecker", NULL}) >= 0)
-    return REFUSE(job, "--form %s is not yet available; use auto or stencil", text);
-  return index_of(text, (const char *const[]){"auto", "stencil", NULL}) >= 0 || refuse_value(job, option, text);
+  const int index = index_of(text, form_names);
+  if (index < 0) return refuse_value(job, option, text);
+  *(rham_storage *)field = (rham_storage)index;
+  return true;
 }
 
 #define FOR(command) (1U << (command))
@@ -140,7 +140,8 @@ static const struct option option_table[] = {
     {"--degree", "P or P,P,P", FOR_GRIDS, parse_sizes, FIELD(degree), 1, RHAM_MAX_DEGREE, "(3)"},
     {"--periodic", "0|1,0|1,0|1", FOR_GRIDS, parse_triple, FIELD(periodic), 0, 1, "(as the mapping is)"},
     {"--pole", "auto|none|c0|c1", FOR_GRIDS, parse_pole, FIELD(pole), 0, 0, "(auto: c1 if the mapping has a pole)"},
-    {"--form", "auto|stencil", FOR_GRIDS, parse_form, 0, 0, 0, "how matrices are held (auto)"},
+    {"--form", "auto|stencil|symmetric|free|kronecker", FOR_GRIDS, parse_form, FIELD(form), 0, 0,
+     "how matrices are held (auto)"},
     {"--backend", "cpu|cuda", FOR_GRIDS | FOR(INFO), parse_backend, FIELD(backend), 0, 0, "(cpu)"},
     {"--threads", "N", FOR_GRIDS | FOR(INFO), parse_integer, FIELD(threads), 1, INT_MAX,
      "of each rank (OMP_NUM_THREADS, else its share of cores)"},

@@ -18,12 +18,13 @@ struct options {
   int periodic[3]; /* -1: as the mapping is */
   int threads, max_iterations, repeats;
   rham_pole pole;
+  rham_storage form;
   rham_backend backend;
   int petsc_count; /* of the arguments after "--" */
   char **petsc_arguments;
 };
 
-extern const char *const pole_names[], *const backend_names[];
+extern const char *const pole_names[], *const form_names[], *const backend_names[];
 
 struct job;
 

@@ -1,0 +1,73 @@
+/* A form applied without a matrix, term by term. */
+#include "feec/free_term.h"
+
+typedef struct {
+  rham_engine engine;
+  int count;
+  rham_free_term *terms;
+} free_engine;
+
+static int64_t patch_room(const rham_free_term *term, int side)
+{
+  return rham_aligned(rham_view_patch(term->side[side].view)->size);
+}
+static int64_t vector_room(const rham_op *op)
+{
+  return rham_aligned(RHAM_MAX(op->domain->local_size, op->codomain->local_size));
+}
+
+static void multiply(rham_op *op, bool transposed, const double *x, double *y)
+{
+  const free_engine *self = (free_engine *)op;
+  rham_ctx *ctx = op->object.ctx;
+  for (int t = 0; t < self->count; t++) {
+    const rham_free_term *term = &self->terms[t];
+    double *part = ctx->scratch, *in = part + (t > 0 ? vector_room(op) : 0), *out = in + patch_room(term, !transposed);
+    rham_view_fill(term->side[!transposed].view, x, in);
+    rham_free_product(term, transposed, in, out, out + patch_room(term, transposed));
+    rham_view_reduce(term->side[transposed].view, out, t > 0 ? part : y);
+    if (t > 0) rham_array_axpy(ctx, (transposed ? op->domain : op->codomain)->local_size, 1, part, y);
+  }
+}
+
+static void apply(rham_op *op, const double *x, double *y) { multiply(op, false, x, y); }
+static void apply_transposed(rham_op *op, const double *x, double *y) { multiply(op, true, x, y); }
+
+static void destroy(rham_op *op)
+{
+  free_engine *self = (free_engine *)op;
+  for (int t = 0; t < self->count; t++) rham_free_term_free(&self->terms[t]);
+  free(self->terms);
+}
+
+static rham_status store_pair(const rham_form_term *term, int number, rham_pair pair, double *weight, void *user)
+{
+  (void)pair;
+  free_engine *self = user;
+  rham_free_term_store(&self->terms[term - self->engine.form->terms], number, weight);
+  return RHAM_OK;
+}
+
+static rham_status fill(rham_engine *engine)
+{
+  return rham_terms_visit(engine->form->term_count, engine->form->terms, store_pair, engine);
+}
+
+rham_status rham_free_engine(const rham_form *form, rham_op **out)
+{
+  static const rham_op_methods methods = {apply, apply_transposed, NULL, destroy};
+  rham_ctx *ctx = form->derham->object.ctx;
+  RHAM_TRY(rham_engine_new(sizeof(free_engine), &methods, form, out));
+  free_engine *self = (free_engine *)*out;
+  self->engine.fill = fill;
+  RHAM_TRY(RHAM_ALLOC(ctx, self->terms, form->term_count));
+  self->count = form->term_count;
+  for (int t = 0; t < self->count; t++) {
+    rham_free_term *term = &self->terms[t];
+    RHAM_TRY(rham_free_term_init(form, &form->terms[t], term));
+    (*out)->stored_bytes += 8 * term->weight_count;
+    RHAM_TRY(rham_scratch_reserve(ctx, (t > 0 ? vector_room(*out) : 0) + patch_room(term, 0) + patch_room(term, 1) +
+                                           rham_free_product_work(term)));
+  }
+  return RHAM_OK;
+}

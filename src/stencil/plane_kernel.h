@@ -1,0 +1,54 @@
+/* The product with (a plane stencil) x (a band along the pencils). */
+#ifndef RHAM_STENCIL_PLANE_KERNEL_H
+#define RHAM_STENCIL_PLANE_KERNEL_H
+
+#include "core/kernel.h"
+#include "stencil/planes.h"
+
+/* Row (i1, i2, i3) and patch entry (i1 + k1, i2 + k2, i3 + k3) are joined by plane[i1][i2][k1][k2] line[k3][i3]. */
+typedef struct {
+  const double *plane, *line, *patch;
+  double *work; /* holds the patch times the line factor */
+  rham_planes out;
+  int64_t patch_stride[2];
+  int32_t count[3], width[3];
+  int32_t add, unused;
+} rham_plane_factor_args;
+RHAM_STATIC_ASSERT(sizeof(rham_plane_factor_args) == 112, "one layout for C and CUDA");
+
+RHAM_POINT int rham_plane_reach(const rham_plane_factor_args *a, int d) { return a->count[d] + a->width[d] - 1; }
+
+/* work[j1][j2][i3] */
+typedef rham_plane_factor_args rham_line_factor_args;
+RHAM_POINT void rham_line_factor_point(const rham_plane_factor_args *a, int64_t entry)
+{
+  const int64_t n = a->count[2], pencil = entry / n, i3 = entry % n, reach = rham_plane_reach(a, 1);
+  const double *x = a->patch + pencil / reach * a->patch_stride[0] + pencil % reach * a->patch_stride[1] + i3;
+  double sum = 0;
+  for (int k3 = 0; k3 < a->width[2]; k3++) sum += a->line[k3 * n + i3] * x[k3];
+  a->work[entry] = sum;
+}
+RHAM_DECLARE_KERNEL(rham_line_factor);
+
+RHAM_POINT void rham_plane_factor_point(const rham_plane_factor_args *a, int64_t row)
+{
+  const int64_t n = a->count[2], pencil = row / n, i1 = pencil / a->count[1], i2 = pencil % a->count[1];
+  const double *value = a->plane + pencil * a->width[0] * a->width[1];
+  double *y = rham_plane(&a->out, i1) + i2 * n + row % n, sum = a->add ? *y : 0;
+  for (int k1 = 0; k1 < a->width[0]; k1++) {
+    const double *z = a->work + ((i1 + k1) * rham_plane_reach(a, 1) + i2) * n + row % n;
+    for (int k2 = 0; k2 < a->width[1]; k2++) sum += *value++ * z[k2 * n];
+  }
+  *y = sum;
+}
+RHAM_DECLARE_KERNEL(rham_plane_factor);
+
+/* The CPU does both at once, with a ring of width[0] planes of at most this many numbers a pencil for each thread. */
+#define RHAM_PLANE_PIECE 24
+RHAM_POINT int64_t rham_plane_ring_size(const rham_plane_factor_args *a)
+{
+  return (int64_t)a->width[0] * rham_plane_reach(a, 1) * RHAM_PLANE_PIECE;
+}
+RHAM_DECLARE_HOT(void, rham_plane_factor, (const rham_plane_factor_args *args, int threads));
+
+#endif
