@@ -18,6 +18,15 @@ typedef double rham_lanes __attribute__((vector_size(8 * RHAM_LANES), aligned(8)
 RHAM_POINT rham_lanes rham_load(const double *from) { return *(const rham_lanes *)from; }
 RHAM_POINT void rham_store(double *to, rham_lanes value) { *(rham_lanes *)to = value; }
 
+/* Hide where a pointer or a vector came from. Else gcc keeps every unrolled offset in a register of its own, and
+ * loads a vector again for each use. */
+#define RHAM_OPAQUE(pointer) __asm__("" : "+r"(pointer))
+#ifdef __x86_64__
+#define RHAM_IN_REGISTER(lanes) __asm__("" : "+v"(lanes))
+#else
+#define RHAM_IN_REGISTER(lanes) (void)(lanes)
+#endif
+
 /* A run of `length` >= RHAM_LANES numbers is covered by `count` vectors, of which the last overlaps its neighbour. */
 RHAM_POINT int64_t rham_lane_start(int vector, int count, int64_t length)
 {

@@ -43,6 +43,8 @@ typedef struct {
   const rham_coupling *coupling;
   int in_count, out_count;
   rham_free_piece in[RHAM_MAX_QUANTITIES], out[RHAM_MAX_QUANTITIES];
+  const bool *alone; /* the piece is the same on both sides, and coupled with itself alone */
+  int alone_count;
   int first_point, points; /* of the outer direction */
   int middle_points, points_per_cell;
   int vectors, pairs;
@@ -52,9 +54,9 @@ typedef struct {
 } rham_free_args;
 
 #define RHAM_FREE_BLOCK 64 /* points of the middle direction that are in the first cache at once */
-static inline int64_t rham_free_work(int middle_functions)
+static inline int64_t rham_free_work(int line_entries)
 {
-  return 8 * 2 * RHAM_MAX_QUANTITIES * (rham_aligned(middle_functions) + RHAM_FREE_BLOCK + 2);
+  return 8 * 2 * RHAM_MAX_QUANTITIES * (rham_aligned(line_entries) + RHAM_FREE_BLOCK + 2);
 }
 RHAM_DECLARE_HOT(void, rham_free_cell, (const rham_free_args *args));
 

@@ -107,7 +107,7 @@ static int64_t kernel_work(const rham_free_term *self)
   int most = 0;
   for (int s = 0; s < 2; s++)
     for (int p = 0; p < self->side[s].count; p++) most = RHAM_MAX(most, self->side[s].piece[p].band[1].columns);
-  return rham_free_work(most);
+  return rham_free_work(most * self->per_cell[0]);
 }
 
 static int64_t thread_work(const rham_free_term *self)
@@ -127,6 +127,8 @@ static void multiply_cells(rings *in, rings *out, bool transposed, int first, in
 {
   const rham_free_term *self = in->self;
   rham_free_args args = {.coupling = &self->coupling[transposed],
+                         .alone = self->alone,
+                         .alone_count = self->alone_count,
                          .in_count = in->side->count,
                          .out_count = out->side->count,
                          .points = self->per_cell[0],

@@ -98,6 +98,16 @@ static rham_status build_side(rham_free_term *self, const rham_derham *derham, r
   return rham_derham_view(derham, id, RHAM_EXTRACT_BASIS, true, &patch, &side->view);
 }
 
+static bool is_alone(const rham_free_term *self, int piece)
+{
+  const rham_free_side *side = &self->side[0];
+  const int k = side->piece[piece].quantity;
+  for (int p = 0; p < side->count; p++)
+    if (p != piece && (side->piece[p].quantity == k || self->coupling[0].pair[k][side->piece[p].quantity] >= 0))
+      return false;
+  return true;
+}
+
 rham_status rham_free_term_init(const rham_form *form, const rham_form_term *term, rham_free_term *self)
 {
   const rham_points *points = term->points;
@@ -114,7 +124,11 @@ rham_status rham_free_term_init(const rham_form *form, const rham_form_term *ter
   RHAM_TRY(RHAM_BACKEND_ALLOC(ctx, self->weights, self->weight_count));
   if (self->points[2] % self->lanes) rham_zero(ctx, self->weights, self->weight_count);
   RHAM_TRY(build_side(self, form->derham, form->test, 0));
-  return build_side(self, form->derham, form->trial, 1);
+  RHAM_TRY(build_side(self, form->derham, form->trial, 1));
+  const bool alike =
+      form->test == form->trial && term->symmetric && memcmp(&term->test, &term->trial, sizeof term->test) == 0;
+  for (int p = 0; alike && p < self->side[0].count; p++) self->alone_count += self->alone[p] = is_alone(self, p);
+  return RHAM_OK;
 }
 
 void rham_free_term_free(rham_free_term *self)

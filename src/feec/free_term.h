@@ -27,9 +27,11 @@ typedef struct {
   int idle;                   /* directions at the end that are dropped */
   int points[3], per_cell[3]; /* by outer, middle, inner */
   int lanes, pairs;
-  rham_free_side side[2];    /* test, trial */
-  rham_coupling coupling[2]; /* of the product, and of its transpose */
-  double *weights;           /* with the quadrature weights in them; laid out for the backend's kernel */
+  rham_free_side side[2];          /* test, trial */
+  rham_coupling coupling[2];       /* of the product, and of its transpose */
+  bool alone[RHAM_MAX_QUANTITIES]; /* see rham_free_args */
+  int alone_count;
+  double *weights; /* with the quadrature weights in them; laid out for the backend's kernel */
   int64_t weight_count;
 } rham_free_term;
 

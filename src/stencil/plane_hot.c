@@ -2,6 +2,8 @@
 #include "core/simd.h"
 #include "stencil/plane_kernel.h"
 
+#define RHAM_UNROLL_LONG RHAM_PRAGMA(GCC unroll 16)
+
 enum { ROWS = 4, PIECE_VECTORS = 3, MOST_DIAGONALS = 2 * RHAM_MAX_DEGREE + 1 };
 
 /* `length` numbers of each pencil, from `at` on. In the ring a pencil is `vectors` whole vectors. */
@@ -20,6 +22,7 @@ RHAM_POINT void multiply_line(int vectors, int width, const rham_plane_factor_ar
     rham_lanes line[MOST_DIAGONALS] = {0};
     for (int k = 0; k < width; k++) line[k] = rham_load(a->line + k * n + at);
     for (int64_t j2 = 0; j2 < reach; j2++, x += stride) {
+      RHAM_OPAQUE(x);
       rham_lanes sum = {0};
       for (int k = 0; k < width; k++) sum += line[k] * rham_load(x + k);
       z[j2 * vectors + v] = sum;
@@ -40,17 +43,29 @@ RHAM_POINT void multiply_rows(int vectors, int width, const rham_plane_factor_ar
       if (a->add) sum[r][v] = rham_load(y + r * n + rham_lane_start(v, vectors, length));
     }
   }
-  for (int k1 = 0; k1 < a->width[0]; k1++, plane += width) {
+  const double *row[ROWS], *ahead = plane + 3 * ROWS * entries;
+  RHAM_UNROLL for (int r = 0; r < ROWS; r++) row[r] = plane + r * entries;
+  for (int k1 = 0; k1 < a->width[0]; k1++, ahead += ROWS * width) {
     const rham_lanes *z = p->ring[k1] + i2 * vectors;
-    RHAM_UNROLL for (int k2 = 0; k2 < width; k2++)
+    RHAM_OPAQUE(z);
+    RHAM_OPAQUE(ahead);
+    RHAM_UNROLL for (int r = 0; r < ROWS; r++) RHAM_OPAQUE(row[r]);
+    RHAM_UNROLL for (int line = 0; line < ROWS * width; line += 8) __builtin_prefetch(ahead + line);
+    RHAM_UNROLL_LONG for (int j = 0; j < width + ROWS - 1; j++)
     {
+      rham_lanes column[PIECE_VECTORS];
+      RHAM_UNROLL for (int v = 0; v < vectors; v++)
+      {
+        column[v] = z[j * vectors + v];
+        RHAM_IN_REGISTER(column[v]);
+      }
       RHAM_UNROLL for (int r = 0; r < ROWS; r++)
       {
-        RHAM_UNROLL for (int v = 0; v < vectors; v++) sum[r][v] += plane[r * entries + k2] * z[(k2 + r) * vectors + v];
+        RHAM_UNROLL for (int v = 0; v < vectors; v++) if (j >= r && j - r < width) sum[r][v] +=
+            row[r][j - r] * column[v];
       }
     }
-    RHAM_UNROLL for (int line = 0; line < (ROWS * width + 7) / 8; line++)
-        __builtin_prefetch(plane + 2 * ROWS * entries + (ROWS - 1) * k1 * width + 8 * line);
+    RHAM_UNROLL for (int r = 0; r < ROWS; r++) row[r] += width;
   }
   RHAM_UNROLL for (int r = 0; r < ROWS; r++)
   {

@@ -62,7 +62,7 @@ typedef struct {
 } tile;
 
 /* Lines past the last one repeat it. */
-RHAM_POINT void load_tile(tile *t, const double *in, int lines, int columns, int first)
+static void load_tile(tile *t, const double *in, int lines, int columns, int first)
 {
   t->first = RHAM_MAX(RHAM_MIN(first, columns - TILE_COLUMNS), 0);
   t->end = RHAM_MIN(t->first + TILE_COLUMNS, columns);
@@ -83,20 +83,26 @@ RHAM_POINT void load_tile(tile *t, const double *in, int lines, int columns, int
   }
 }
 
-RHAM_POINT void multiply_row(const rham_sweep_args *a, tile *t, const double *in, int lines, int row, rham_lanes *sum)
+RHAM_POINT void add_columns(const double *values, rham_lanes (*column)[TILE_VECTORS], int count, rham_lanes *sum)
+{
+  for (int k = 0; k < count; k++) {
+    RHAM_UNROLL for (int v = 0; v < TILE_VECTORS; v++) sum[v] += values[k] * column[k][v];
+  }
+}
+
+/* A row that may reach beyond the tile. */
+static void multiply_far_row(const rham_sweep_args *a, tile *t, const double *in, int lines, int row,
+                             rham_lanes *result)
 {
   const rham_run run = a->runs[row];
-  const double *values = a->values + (int64_t)row * a->width;
-  RHAM_UNROLL for (int v = 0; v < TILE_VECTORS; v++) sum[v] = (rham_lanes){0};
+  rham_lanes sum[TILE_VECTORS] = {0};
   for (int done = 0, count = 0; done < run.count; done += count) {
     const int first = run.first + done;
     if (first < t->first || first >= t->end) load_tile(t, in, lines, a->columns, first);
     count = RHAM_MIN(run.count - done, t->end - first);
-    for (int k = 0; k < count; k++) {
-      RHAM_UNROLL for (int v = 0; v < TILE_VECTORS; v++) sum[v] +=
-          values[done + k] * t->column[first - t->first + k][v];
-    }
+    add_columns(a->values + (int64_t)row * a->width + done, t->column + first - t->first, count, sum);
   }
+  RHAM_UNROLL for (int v = 0; v < TILE_VECTORS; v++) result[v] = sum[v];
 }
 
 static void sweep_tile(const rham_sweep_args *args, int64_t first_line, int lines)
@@ -105,13 +111,15 @@ static void sweep_tile(const rham_sweep_args *args, int64_t first_line, int line
   const double *in = a.in + first_line * a.columns;
   double *out = a.out + first_line * a.rows;
   tile t;
-  t.first = t.end = 0;
+  load_tile(&t, in, lines, a.columns, 0);
   for (int row = 0; row < a.rows; row += RHAM_LANES) {
     const int rows = RHAM_MIN(a.rows - row, RHAM_LANES);
     rham_lanes sums[RHAM_LANES][TILE_VECTORS];
-    for (int r = 0; r < rows; r++) {
-      rham_lanes sum[TILE_VECTORS];
-      multiply_row(&a, &t, in, lines, row + r, sum);
+    for (int r = 0; a.columns > TILE_COLUMNS && r < rows; r++) multiply_far_row(args, &t, in, lines, row + r, sums[r]);
+    for (int r = 0; a.columns <= TILE_COLUMNS && r < rows; r++) {
+      rham_lanes sum[TILE_VECTORS] = {0};
+      add_columns(a.values + (int64_t)(row + r) * a.width, t.column + a.runs[row + r].first, a.runs[row + r].count,
+                  sum);
       RHAM_UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[r][v] = sum[v];
     }
     for (int r = 0; rows < RHAM_LANES && r < rows; r++)
