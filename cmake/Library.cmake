@@ -11,6 +11,9 @@ target_compile_definitions(rham_warnings INTERFACE _DEFAULT_SOURCE)
 if(RHAM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_library(rham_keep_modules OBJECT ${PROJECT_SOURCE_DIR}/tests/sanitizer/keep_modules.c)
+  target_sources(rham_warnings INTERFACE
+    $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:rham_keep_modules>>)
 endif()
 
 # What the library's sources, and the tests that look inside it, are compiled with.

@@ -20,9 +20,8 @@ if(RHAM_HAVE_CUDA)
 endif()
 
 if(RHAM_SANITIZE)
-  # MPI has no frame pointers, so only the slow unwinder finds the library that a leak of its own comes from.
-  list(APPEND rham_test_environment ASAN_OPTIONS=detect_leaks=1:allocator_may_return_null=1:fast_unwind_on_malloc=0
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/mpi-leaks.supp:print_suppressions=0
+  list(APPEND rham_test_environment ASAN_OPTIONS=detect_leaks=1:allocator_may_return_null=1
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/sanitizer/mpi-leaks.supp:print_suppressions=0
     UBSAN_OPTIONS=print_stacktrace=1)
 endif()
 

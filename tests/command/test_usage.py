@@ -64,10 +64,10 @@ BAD_USAGE = [
 ]
 
 
-def check_refused(arguments, cause, ranks, folder=None):
+def check_refused(arguments, cause, ranks, **options):
     """Each rank's status comes from a shell round it, because mpiexec gives only one."""
     shell = ("sh", "-c", '"$0" "$@"; echo "status $?" >&2', RHAM)
-    result = run(f"--json {arguments}", ranks, shell, cwd=folder)
+    result = run(f"--json {arguments}", ranks, shell, **options)
     messages = re.findall(r"^rham: (.*)", result.stderr.decode(), re.MULTILINE)
     assert re.findall(rb"^status (\d+)", result.stderr, re.MULTILINE) == [b"2"] * ranks, result
     assert len(messages) == 1 and cause in messages[0], result
@@ -80,16 +80,17 @@ def test_bad_input(ranks):
         cases.append(("solve mass0 --mapping Cuboid --cells 1", "ranks"))
     if not info()["devices"]:
         cases.append(("solve poisson --backend cuda", "GPU" if "cuda" in info()["features"] else "without CUDA"))
-    if "petsc" in info()["features"]:
-        cases.append((f"solve poisson {SMALL} --petsc -- -ksp_type nonesuch", "nonesuch"))
-    else:
+    if "petsc" not in info()["features"]:
         cases.append(("solve poisson --petsc", "without PETSc"))
     with tempfile.TemporaryDirectory() as folder:
         results(f"equilibrium Solovev --output {folder}/whole.geqdsk")
         whole = Path(folder, "whole.geqdsk").read_bytes()
         Path(folder, "cut.geqdsk").write_bytes(whole[: len(whole) // 2])
         for arguments, cause in cases:
-            check_refused(arguments, cause, int(ranks), folder)
+            check_refused(arguments, cause, int(ranks), cwd=folder)
+    if "petsc" in info()["features"]:
+        leaky = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # PETSc leaks when it refuses an option
+        check_refused(f"solve poisson {SMALL} --petsc -- -ksp_type nonesuch", "nonesuch", int(ranks), env=leaky)
 
 
 def test_bad_usage():
