@@ -22,7 +22,7 @@ BAD_INPUT = [
     ("solve poisson --mapping Colella:alpha=0.3", "fold"),
     ("solve poisson --equilibrium missing.geqdsk", "missing.geqdsk"),
     ("solve poisson --equilibrium cut.geqdsk", "line"),
-    ("solve poisson --mapping Cuboid --cells 1000", "memory"),
+    ("solve poisson --mapping Cuboid --cells 1000 --form stencil", "memory"),
     ("solve poisson --ranks 3,1,1", "ranks"),
     (f"solve poisson {SMALL} --output missing/u.vts", "missing/u.vts"),
     (f"bench grad {SMALL} --output missing/vectors", "missing/vectors"),
