@@ -7,7 +7,10 @@ typedef struct {
   rham_polar *polar; /* lent by the view */
 } extraction_op;
 
-static void apply(rham_op *op, const double *x, double *y) { rham_view_reduce(((extraction_op *)op)->view, x, y); }
+static void apply(rham_op *op, const double *x, double *y)
+{
+  rham_view_reduce_owned(((extraction_op *)op)->view, x, y);
+}
 static void apply_transposed(rham_op *op, const double *x, double *y)
 {
   rham_view_fill(((extraction_op *)op)->view, x, y);

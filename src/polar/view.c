@@ -155,7 +155,6 @@ static void apply_blocks(rham_view *view, bool transposed)
   else rham_zero(ctx, view->rows, view->block_rows.size);
   for (int a = 0; usable && a < polar->components; a++)
     for (int b = 0; b < polar->components; b++) {
-      if (!rham_polar_couples(polar, view->desc.which, a, b)) continue;
       double *rows = view->rows + view->block_rows.offset[a],
              *columns = view->columns + polar->rings->segments[b].local_offset;
       rham_csr_multiply(polar->block[view->desc.which][a][b], transposed, view->block_rows.box[a].count[2],
@@ -163,9 +162,10 @@ static void apply_blocks(rham_view *view, bool transposed)
     }
 }
 
-void rham_view_fill(rham_view *view, const double *x, double *patch)
+void rham_view_fetch_begin(rham_view *view, const double *x) { rham_gather_begin(view->kept, x, NULL); }
+
+void rham_view_fetch_end(rham_view *view, const double *x, double *patch)
 {
-  rham_gather_begin(view->kept, x, patch);
   if (view->desc.polar) {
     rham_gather(view->pole, x, view->rows);
     apply_blocks(view, true);
@@ -174,11 +174,18 @@ void rham_view_fill(rham_view *view, const double *x, double *patch)
   rham_gather_end(view->kept, patch);
 }
 
-static void add_dropped_rings(rham_view *view, const double *patch, double *y)
+void rham_view_fill(rham_view *view, const double *x, double *patch)
+{
+  rham_gather_begin(view->kept, x, patch);
+  rham_view_fetch_end(view, x, patch);
+}
+
+/* Setting serves where no two patches overlap. */
+static void add_dropped_rings(rham_view *view, const double *patch, rham_scatter how, double *y)
 {
   if (!view->desc.polar) return;
   rham_zero(view->object.ctx, view->columns, view->desc.polar->rings->local_size);
-  rham_scatter_to(view->rings, patch, view->columns, RHAM_SCATTER_ADD);
+  rham_scatter_to(view->rings, patch, view->columns, how);
   apply_blocks(view, false);
   rham_scatter_to(view->pole, view->rows, y, RHAM_SCATTER_ADD);
 }
@@ -187,7 +194,7 @@ void rham_view_reduce(rham_view *view, const double *patch, double *y)
 {
   rham_zero(view->object.ctx, y, view->space->local_size);
   rham_scatter_begin(view->kept, patch, y, RHAM_SCATTER_ADD);
-  add_dropped_rings(view, patch, y);
+  add_dropped_rings(view, patch, RHAM_SCATTER_ADD, y);
   rham_scatter_end(view->kept, y, RHAM_SCATTER_ADD);
 }
 
@@ -202,7 +209,13 @@ rham_planes rham_view_planes(const rham_view *view, int component, double *patch
 void rham_view_finish(rham_view *view, const double *patch, double *y)
 {
   rham_gather(view->blank, NULL, y);
-  add_dropped_rings(view, patch, y);
+  add_dropped_rings(view, patch, RHAM_SCATTER_SET, y);
+}
+
+void rham_view_reduce_owned(rham_view *view, const double *patch, double *y)
+{
+  rham_scatter_to(view->kept, patch, y, RHAM_SCATTER_SET);
+  rham_view_finish(view, patch, y);
 }
 
 /* Walks down one column of B X. */

@@ -27,10 +27,18 @@ void rham_view_fill(rham_view *view, const double *x, double *patch);
 /* Its transpose: y = B X (the sum of all ranks' patches). */
 void rham_view_reduce(rham_view *view, const double *patch, double *y);
 
-/* A cheaper way to the same result, for a view whose patch is the rank's own box: write each component's planes
- * where rham_view_planes() says, kept rings straight into y and dropped ones into the patch, then finish. */
+/* A fill of only what cannot be read in x: dropped rings and other ranks' entries. Walls are not zeroed. Work that
+ * needs no patch can go between the two calls. */
+void rham_view_fetch_begin(rham_view *view, const double *x);
+void rham_view_fetch_end(rham_view *view, const double *x, double *patch);
+
+/* A cheaper way to the result of rham_view_reduce(), for a view whose patch is the rank's own box: write each
+ * component's planes where rham_view_planes() says, kept rings straight into y and dropped ones into the patch, then
+ * finish. */
 rham_planes rham_view_planes(const rham_view *view, int component, double *patch, double *y);
 void rham_view_finish(rham_view *view, const double *patch, double *y);
+/* The same from a whole patch of that kind. */
+void rham_view_reduce_owned(rham_view *view, const double *patch, double *y);
 
 /* The operator B X from the tensor space; the description's patch is not used. Collective; the caller releases *out
  * after a failure too. */
