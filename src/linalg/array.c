@@ -48,7 +48,7 @@ void rham_array_scale(rham_ctx *ctx, int64_t count, double alpha, double *x)
 void rham_array_combine(rham_ctx *ctx, int64_t count, double alpha, const double *x, double beta, const double *y,
                         double *z)
 {
-  run(ctx, count, &(rham_entrywise_args){RHAM_ARRAY_COMBINE, alpha, beta, x, y, z});
+  run(ctx, count, &(rham_entrywise_args){RHAM_ARRAY_COMBINE, .alpha = alpha, .beta = beta, .x = x, .y = y, .z = z});
 }
 
 void rham_array_axpy(rham_ctx *ctx, int64_t count, double alpha, const double *x, double *y)
@@ -76,12 +76,13 @@ double rham_array_dot(rham_ctx *ctx, int64_t count, const double *x, const doubl
   return result;
 }
 
-double rham_array_axpy_square(rham_ctx *ctx, int64_t count, double alpha, const double *x, double *y)
+double rham_array_descend(rham_ctx *ctx, int64_t count, const rham_descent *step)
 {
-  if (!rham_on_device(ctx))
-    return run_on_host(ctx, count, &(rham_entrywise_args){RHAM_ARRAY_AXPY_SQUARE, .alpha = alpha, .x = x, .z = y});
-  rham_array_axpy(ctx, count, alpha, x, y);
-  return rham_array_dot(ctx, count, y, y);
+  const rham_entrywise_args args = {RHAM_ARRAY_DESCEND, step->alpha, step->beta, step->z, step->w, step->x,
+                                    step->unit,         step->p,     step->q,    step->r};
+  if (!rham_on_device(ctx)) return run_on_host(ctx, count, &args);
+  run(ctx, count, &args);
+  return rham_array_dot(ctx, count, step->r, step->r);
 }
 
 double rham_array_max_abs(rham_ctx *ctx, int64_t count, const double *x)
@@ -111,8 +112,7 @@ double rham_array_norm(rham_ctx *ctx, int64_t count, const double *x)
   return result;
 }
 
-/* values[count] is room for the number of ranks that have failed. */
-static rham_status sum_with_failures(rham_ctx *ctx, rham_status local, double *values, int count)
+rham_status rham_sums_over_ranks(rham_ctx *ctx, rham_status local, double *values, int count)
 {
   values[count] = local != RHAM_OK || ctx->deferred.status != RHAM_OK || ctx->unshared.status != RHAM_OK;
   rham_comm_reduce(ctx, values, count + 1, RHAM_REDUCE_SUM);
@@ -122,7 +122,7 @@ static rham_status sum_with_failures(rham_ctx *ctx, rham_status local, double *v
 rham_status rham_sum_over_ranks(rham_ctx *ctx, rham_status local, double *value)
 {
   double sums[2] = {*value};
-  RHAM_TRY(sum_with_failures(ctx, local, sums, 1));
+  RHAM_TRY(rham_sums_over_ranks(ctx, local, sums, 1));
   *value = sums[0];
   return RHAM_OK;
 }
@@ -134,7 +134,7 @@ rham_status rham_norm_over_ranks(rham_ctx *ctx, rham_status local, double *norm)
   const int own = *norm < 0x1p-400 ? 0 : *norm > 0x1p400 ? 2 : 1;
   double squares[4] = {0};
   squares[own] = (*norm * scales[own]) * (*norm * scales[own]);
-  RHAM_TRY(sum_with_failures(ctx, local, squares, 3));
+  RHAM_TRY(rham_sums_over_ranks(ctx, local, squares, 3));
   *norm = hypot(hypot(sqrt(squares[0]) / scales[0], sqrt(squares[1])), sqrt(squares[2]) / scales[2]);
   return RHAM_OK;
 }

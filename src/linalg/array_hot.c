@@ -23,21 +23,12 @@ static double dot(const double *x, const double *y, int64_t i, int64_t end)
   return sum;
 }
 
-static double axpy_square(double alpha, const double *x, double *y, int64_t i, int64_t end)
+/* The range is short enough for the residual to be still in the cache. */
+RHAM_POINT double descend(bool first, rham_entrywise_args args, int64_t begin, int64_t end)
 {
-  rham_lanes sums[CHAINS] = {{0}};
-  for (; i + STEP <= end; i += STEP)
-    for (int c = 0; c < CHAINS; c++) {
-      const rham_lanes value = rham_load(y + i + c * RHAM_LANES) + alpha * rham_load(x + i + c * RHAM_LANES);
-      rham_store(y + i + c * RHAM_LANES, value);
-      sums[c] += value * value;
-    }
-  double sum = total(sums);
-  for (; i < end; i++) {
-    y[i] += alpha * x[i];
-    sum += y[i] * y[i];
-  }
-  return sum;
+  RHAM_SIMD
+  for (int64_t i = begin; i < end; i++) rham_descend_point(&args, first, i);
+  return dot(args.residual, args.residual, begin, end);
 }
 
 /* Without its sign, a double's bits are in the order of its size, with NaN above infinity. */
@@ -71,7 +62,8 @@ double RHAM_HOT(rham_array_range)(const rham_entrywise_args *args, int64_t begin
   case RHAM_ARRAY_MULTIPLY: each(RHAM_ARRAY_MULTIPLY, *args, begin, end); break;
   case RHAM_ARRAY_INVERT: each(RHAM_ARRAY_INVERT, *args, begin, end); break;
   case RHAM_ARRAY_DOT: return dot(args->x, args->y, begin, end);
-  case RHAM_ARRAY_AXPY_SQUARE: return axpy_square(args->alpha, args->x, args->z, begin, end);
+  case RHAM_ARRAY_DESCEND:
+    return args->beta == 0 ? descend(true, *args, begin, end) : descend(false, *args, begin, end);
   case RHAM_ARRAY_MAX_ABS: return max_abs(args->x, begin, end);
   }
   return 0;

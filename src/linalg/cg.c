@@ -1,5 +1,7 @@
 /* Conjugate gradients. The residual is kept in units of |b|, so the size of the data does not matter. A cycle iterates
- * until the recurrence claims the tolerance; the true residual then decides, and starts another cycle if need be. */
+ * until the recurrence claims the tolerance; the true residual then decides, and starts another cycle if need be.
+ * The recurrence is Chronopoulos and Gear's: A is applied to the preconditioned residual, not to the direction, so
+ * that one reduction brings all the products of an iteration. */
 #include "rham/cg.h"
 
 #include "core/memory.h"
@@ -10,14 +12,15 @@
 #include <stdio.h>
 
 enum { DEFAULT_MAX_ITERATIONS = 10000, IDLE_CYCLES_OF_A_STALL = 3 };
-static const double default_rtol = 1e-10;
+static const double default_rtol = 1e-10, worst_cancellation = 1e-6;
 
 typedef struct {
   rham_op op; /* the inverse */
   rham_op *a;
   rham_cg_desc desc;
   rham_solve_info info;
-  double *r, *p, *q; /* q is A p, and in between the preconditioned residual */
+  double *r, *z, *w; /* z is the preconditioned residual, or r itself; w is A z */
+  double *p, *q;     /* q is A p */
   double unit;       /* a power of two near |b| */
   double b_norm;     /* in that unit */
 } solver;
@@ -61,12 +64,13 @@ static rham_status note_residual(solver *cg, double square)
   return isfinite(square) ? RHAM_OK : stop(cg, RHAM_ERR_NUMERICAL, "the residual is NaN or overflows");
 }
 
-static rham_status true_residual(solver *cg, const double *b, const double *x, double *square)
+static rham_status true_residual(solver *cg, const double *b, const double *x)
 {
+  double square = 0;
   cg->a->methods->apply(cg->a, x, cg->q);
   rham_array_combine(cg->op.object.ctx, cg->op.domain->local_size, 1 / cg->unit, b, -1 / cg->unit, cg->q, cg->r);
-  RHAM_TRY(dot(cg, cg->r, cg->r, square));
-  return note_residual(cg, *square);
+  RHAM_TRY(dot(cg, cg->r, cg->r, &square));
+  return note_residual(cg, square);
 }
 
 static void report_progress(const solver *cg)
@@ -74,38 +78,84 @@ static void report_progress(const solver *cg)
   if (cg->desc.monitor) cg->desc.monitor(cg->info.iterations, cg->info.residual, cg->desc.user);
 }
 
-/* From the residual r, whose square is given, until the recurrence reaches the target or the iterations run out. */
-static rham_status run_cycle(solver *cg, double *x, double square, double target)
+typedef struct {
+  double rz, zw, rr;
+} products;
+
+/* The two applies of an iteration, and its one reduction. `square` is this rank's share of r . r. */
+static rham_status take_products(solver *cg, double square, products *found)
 {
   rham_ctx *ctx = cg->op.object.ctx;
   const int64_t size = cg->op.domain->local_size;
   rham_op *preconditioner = cg->desc.preconditioner;
-  for (double previous_rz = 0;;) {
-    const double *z = preconditioner ? cg->q : cg->r;
-    double rz = square, pq = 0;
-    if (preconditioner) {
-      preconditioner->methods->apply(preconditioner, cg->r, cg->q);
-      RHAM_TRY(dot(cg, cg->r, z, &rz));
-      RHAM_TRY(require_positive(cg, rz, "preconditioner"));
-    }
-    if (previous_rz == 0) rham_copy(ctx, cg->p, z, size);
-    else rham_array_combine(ctx, size, 1, z, rz / previous_rz, cg->p, cg->p);
-    previous_rz = rz;
+  if (preconditioner) preconditioner->methods->apply(preconditioner, cg->r, cg->z);
+  cg->a->methods->apply(cg->a, cg->z, cg->w);
+  double sums[4] = {preconditioner ? rham_array_dot(ctx, size, cg->r, cg->z) : square,
+                    rham_array_dot(ctx, size, cg->z, cg->w), square};
+  RHAM_TRY(rham_sums_over_ranks(ctx, RHAM_OK, sums, 3));
+  *found = (products){sums[0], sums[1], sums[2]};
+  return RHAM_OK;
+}
 
+/* What a cycle carries from one iteration to the next. */
+typedef struct {
+  double rz, pq; /* 0 before the first */
+  double square; /* this rank's share of r . r */
+} recurrence;
+
+static rham_status descend(solver *cg, const products *now, recurrence *last, double *x)
+{
+  rham_ctx *ctx = cg->op.object.ctx;
+  const int64_t size = cg->op.domain->local_size;
+  if (cg->desc.preconditioner) RHAM_TRY(require_positive(cg, now->rz, "preconditioner"));
+  rham_descent step = {0, last->rz == 0 ? 0 : now->rz / last->rz, cg->unit, cg->z, cg->w, cg->p, cg->q, x, cg->r};
+  double pq = now->zw - step.beta * step.beta * last->pq;
+  if (step.beta != 0 && isfinite(pq) && pq <= worst_cancellation * now->zw) {
+    /* Too few digits are left to take the step, or to blame A. */
+    rham_array_combine(ctx, size, 1, cg->z, step.beta, cg->p, cg->p);
     cg->a->methods->apply(cg->a, cg->p, cg->q);
     RHAM_TRY(dot(cg, cg->p, cg->q, &pq));
-    RHAM_TRY(require_positive(cg, pq, "operator"));
-    rham_array_axpy(ctx, size, rz / pq * cg->unit, cg->p, x);
-    square = rham_array_axpy_square(ctx, size, -rz / pq, cg->q, cg->r);
-    RHAM_TRY(rham_sum_over_ranks(ctx, RHAM_OK, &square));
-    cg->info.iterations++;
-    RHAM_TRY(note_residual(cg, square));
-    if (cg->info.residual <= target || cg->info.iterations >= cg->desc.max_iterations) return RHAM_OK;
+    step.beta = 0, step.z = cg->p, step.w = cg->q;
+  }
+  RHAM_TRY(require_positive(cg, pq, "operator"));
+  step.alpha = now->rz / pq;
+  *last = (recurrence){now->rz, pq, rham_array_descend(ctx, size, &step)};
+  cg->info.iterations++;
+  return RHAM_OK;
+}
+
+static bool cycle_ends(const solver *cg, double target)
+{
+  return cg->info.residual <= target || cg->info.iterations >= cg->desc.max_iterations;
+}
+
+/* From the residual r until the recurrence reaches the target or the iterations run out. A step's residual is learnt
+ * with the next one's products, whose applies are wasted if it is the last. So a step that may well be the last, by
+ * the rate of the one before, sums its residual at once. */
+static rham_status run_cycle(solver *cg, double *x, double target)
+{
+  rham_ctx *ctx = cg->op.object.ctx;
+  recurrence last = {.square = rham_array_dot(ctx, cg->op.domain->local_size, cg->r, cg->r)};
+  products now;
+  RHAM_TRY(take_products(cg, last.square, &now));
+  for (double rate = 0;;) {
+    const double before = cg->info.residual;
+    RHAM_TRY(descend(cg, &now, &last, x));
+    if (before * rate * rate <= target || cycle_ends(cg, target)) {
+      double square = last.square;
+      RHAM_TRY(rham_sum_over_ranks(ctx, RHAM_OK, &square));
+      RHAM_TRY(note_residual(cg, square));
+      if (cycle_ends(cg, target)) return RHAM_OK;
+    }
+    RHAM_TRY(take_products(cg, last.square, &now));
+    RHAM_TRY(note_residual(cg, now.rr));
+    if (cycle_ends(cg, target)) return RHAM_OK;
     report_progress(cg);
+    rate = cg->info.residual / before;
   }
 }
 
-static rham_status iterate(solver *cg, const double *b, double *x, double square)
+static rham_status iterate(solver *cg, const double *b, double *x)
 {
   double best = cg->info.residual, aim = cg->desc.rtol;
   for (int idle_cycles = 0;;) {
@@ -117,8 +167,8 @@ static rham_status iterate(solver *cg, const double *b, double *x, double square
     if (idle_cycles == IDLE_CYCLES_OF_A_STALL)
       return stop(cg, RHAM_ERR_NO_CONVERGENCE, "it has stalled, as rounding allows no smaller residual");
     /* The recurrence means nothing once it is below the rounding of its first term. */
-    RHAM_TRY(run_cycle(cg, x, square, fmax(aim, DBL_EPSILON * cg->info.residual)));
-    RHAM_TRY(true_residual(cg, b, x, &square));
+    RHAM_TRY(run_cycle(cg, x, fmax(aim, DBL_EPSILON * cg->info.residual)));
+    RHAM_TRY(true_residual(cg, b, x));
     idle_cycles = cg->info.residual < 0.5 * best ? 0 : idle_cycles + 1;
     best = fmin(best, cg->info.residual);
     aim = 0.25 * cg->desc.rtol; /* to leave room for what the recurrence has proved to miss */
@@ -142,14 +192,13 @@ static rham_status solve(solver *cg, bool use_guess, const double *b, double *x)
   }
   cg->unit = fmax(ldexp(1, ilogb(norm)), DBL_MIN);
   cg->b_norm = norm / cg->unit;
-  double square = cg->b_norm * cg->b_norm;
   if (use_guess) {
-    RHAM_TRY(true_residual(cg, b, x, &square));
+    RHAM_TRY(true_residual(cg, b, x));
   } else {
     rham_array_combine(ctx, size, 1 / cg->unit, b, 0, b, cg->r);
     cg->info.residual = 1;
   }
-  return iterate(cg, b, x, square);
+  return iterate(cg, b, x);
 }
 
 static void apply_inverse(rham_op *op, const double *b, double *x)
@@ -187,9 +236,11 @@ static rham_status build_solver(rham_ctx *ctx, rham_op *a, const rham_cg_desc *g
   cg->info.residual = NAN;
   /* The odd cache lines keep arrays of a round size off the same cache sets. */
   const int64_t stride = rham_aligned(a->domain->local_size) + 40;
-  RHAM_TRY(RHAM_BACKEND_ALLOC(ctx, cg->r, 3 * stride));
+  RHAM_TRY(RHAM_BACKEND_ALLOC(ctx, cg->r, (desc.preconditioner ? 5 : 4) * stride));
   cg->p = cg->r + stride;
   cg->q = cg->p + stride;
+  cg->w = cg->q + stride;
+  cg->z = desc.preconditioner ? cg->w + stride : cg->r;
   return RHAM_OK;
 }
 

@@ -12,7 +12,9 @@ static void an_inverse_allocates_and_transfers_nothing(void **unused)
   const rham_counters after = test_ctx->counters;
   CHECK_OK(rham_op_solve_info(inverse, &p.info));
   CHECK_EQ(after.allocations, before.allocations);
-  CHECK_EQ(after.reductions - before.reductions, 3 * p.info.iterations + 2);
+  /* Beside one an iteration: |b|, the true residual, and early looks after the first step and the last few. */
+  CHECK_GT(p.info.iterations, 12);
+  CHECK_LE(after.reductions - before.reductions, p.info.iterations + 6);
   if (test_ctx->size == 1 || test_ctx->gpu_aware_mpi) /* or else halos are staged */
     CHECK_EQ(after.uploads + after.downloads, before.uploads + before.downloads);
   check_solved(&p, 1e-12);
@@ -39,6 +41,47 @@ static void inverses_nest_and_report_their_failures_once(void **unused)
   free_problem(&p);
 }
 
+typedef struct {
+  rham_op *op;
+  int applies;
+} counted;
+
+static int apply_and_count(const rham_vec *x, rham_vec *y, void *user)
+{
+  ((counted *)user)->applies++;
+  return (int)rham_op_apply(((counted *)user)->op, x, y);
+}
+
+static void an_exact_preconditioner_is_applied_once(void **unused)
+{
+  (void)unused;
+  problem p = make_problem(1, 1);
+  counted exact = {0};
+  rham_op *counting = NULL;
+  CHECK_OK(rham_op_inverse(p.a, &(rham_cg_desc){.rtol = 1e-13}, &exact.op));
+  CHECK_OK(rham_op_from_callbacks(p.space, p.space, &(rham_op_callbacks){.apply = apply_and_count, .user = &exact},
+                                  &counting));
+  CHECK_OK(rham_cg_solve(p.a, &(rham_cg_desc){.preconditioner = counting}, p.b, p.x, &p.info));
+  CHECK_EQ(exact.applies, 1);
+  check_solved(&p, 1e-10);
+  RELEASE(&exact.op, &counting);
+  free_problem(&p);
+}
+
+/* With two eigenvalues this far apart, the recurrence for p . A p cancels to nothing in the second step. */
+static void cancellation_is_not_taken_for_an_indefinite_operator(void **unused)
+{
+  (void)unused;
+  problem p = make_problem(1, 1);
+  double dense[SIZE][SIZE] = {{0}};
+  for (int i = 0; i < SIZE; i++) dense[i][i] = i % 2 ? 1 : 1e-20;
+  rham_op *spread = dense_op(p.space, p.space, (double *)dense);
+  CHECK_OK(rham_cg_solve(spread, NULL, p.b, p.x, &p.info));
+  CHECK_LE(relative_residual(spread, p.b, p.x), 1e-10);
+  rham_op_release(&spread);
+  free_problem(&p);
+}
+
 /* The periodic second difference, whose null space is the constants. */
 static void a_singular_system_is_solved_only_within_its_range(void **unused)
 {
@@ -57,5 +100,6 @@ static void a_singular_system_is_solved_only_within_its_range(void **unused)
   free_problem(&p);
 }
 
-TEST_MAIN(SOLVER_TESTS, TEST(an_inverse_allocates_and_transfers_nothing),
+TEST_MAIN(SOLVER_TESTS, TEST(an_inverse_allocates_and_transfers_nothing), TEST(an_exact_preconditioner_is_applied_once),
+          TEST(cancellation_is_not_taken_for_an_indefinite_operator),
           TEST(inverses_nest_and_report_their_failures_once), TEST(a_singular_system_is_solved_only_within_its_range))
