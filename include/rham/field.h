@@ -19,6 +19,9 @@ typedef struct {
   const double (*normal)[3];      /* the outward unit normal on a face; NULL elsewhere */
 } rham_batch;
 
+/** What a callback reads of its batch. The rest is not worked out, and its pointers are NULL. */
+typedef enum { RHAM_READS_ALL, RHAM_READS_ETA_AND_X, RHAM_READS_ETA } rham_reads;
+
 /** A function of position, given in one of three ways; with none it is the constant 1. Values must be finite. */
 typedef struct {
   /* Fill values[count][components] and return 0. Called from the caller's thread, for this rank's points. */
@@ -27,6 +30,7 @@ typedef struct {
   const rham_vec *values; /* in a rham_points_space() of the points in use, so already on the backend */
   const double *constant; /* [components] */
   int components;         /* of a callback or constant; 0: as many as the use needs, which for a weight is 1 */
+  rham_reads reads;       /* of a callback */
   int64_t reserved[4];
 } rham_function;
 

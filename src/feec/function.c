@@ -8,7 +8,11 @@ int rham_function_components(const rham_function *f, int fallback)
   return f->values ? f->values->space->segment_count : f->components ? f->components : fallback;
 }
 
-int rham_tour_needs_of_function(const rham_function *f) { return f && f->evaluate ? RHAM_TOUR_X | RHAM_TOUR_DF : 0; }
+int rham_tour_needs_of_function(const rham_function *f)
+{
+  if (!f || !f->evaluate || f->reads == RHAM_READS_ETA) return 0;
+  return f->reads == RHAM_READS_ETA_AND_X ? RHAM_TOUR_X : RHAM_TOUR_X | RHAM_TOUR_DF;
+}
 
 static rham_status check_array(const rham_points *points, const rham_vec *values, int components, const char *what)
 {
@@ -26,6 +30,8 @@ rham_status rham_function_check(const rham_points *points, const rham_function *
   RHAM_REQUIRE_RESERVED(ctx, f);
   RHAM_REQUIRE(ctx, (f->evaluate != NULL) + (f->values != NULL) + (f->constant != NULL) <= 1,
                "%s is given in more than one way: choose a callback, an array or a constant", what);
+  RHAM_REQUIRE(ctx, (unsigned)f->reads <= RHAM_READS_ETA, "the field `reads` of %s is %d, which is not a rham_reads",
+               what, (int)f->reads);
   RHAM_REQUIRE(ctx, f->components == 0 || f->components == components, "%s has %d components, but %d are needed", what,
                f->components, components);
   for (int c = 0; f->constant && c < components; c++)
@@ -63,51 +69,94 @@ static void outward_normal(rham_region face, const double df[9], double normal[3
   for (int i = 0; i < 3; i++) normal[i] = side * orientation * column[3 * i] / length;
 }
 
-/* A chunk in host memory. */
+/* A chunk in host memory; x and df are NULL if the callback does not read them. */
 typedef struct {
   const double *x, *df;
   double *values;
   int64_t value_stride;
 } host_chunk;
 
+static host_chunk chunk_for(const rham_sampler *sampler, const double *x, const double *df, double *values,
+                            int64_t stride)
+{
+  const int needs = rham_tour_needs_of_function(&sampler->f);
+  return (host_chunk){needs & RHAM_TOUR_X ? x : NULL, needs & RHAM_TOUR_DF ? df : NULL, values, stride};
+}
+
+static void fill_eta(const rham_axis axis[3], int64_t first, int64_t count, double (*restrict eta)[3])
+{
+  int64_t line = first / axis[2].count, k = first % axis[2].count;
+  for (int64_t n = 0; n < count; line++, k = 0) {
+    const double eta1 = axis[0].eta[axis[0].start + line / axis[1].count];
+    const double eta2 = axis[1].eta[axis[1].start + line % axis[1].count], *eta3 = axis[2].eta + axis[2].start;
+    for (const int64_t end = RHAM_MIN(count, n + axis[2].count - k); n < end; n++, k++)
+      eta[n][0] = eta1, eta[n][1] = eta2, eta[n][2] = eta3[k];
+  }
+}
+
+/* From arrays of one number each to the numbers of each point. */
+RHAM_POINT double *interleave(int numbers, int64_t count, const double *restrict from, int64_t stride,
+                              double *restrict to)
+{
+  for (int64_t n = 0; n < count; n++) {
+    RHAM_UNROLL for (int k = 0; k < numbers; k++) to[numbers * n + k] = from[k * stride + n];
+  }
+  return to;
+}
+
 static rham_batch fill_batch(const rham_tour *tour, const host_chunk *chunk, int64_t first, double *room)
 {
-  const rham_points *points = tour->points;
-  const rham_axis *axis = points->axis;
-  const int64_t count = RHAM_MIN(tour->count - first, BATCH), line = (tour->first + first) / axis[2].count;
-  double *eta = room, *x = eta + 3 * BATCH, *df = x + 3 * BATCH,
-         *normal = points->region == RHAM_VOLUME ? NULL : df + 9 * BATCH;
-  int index[3] = {(int)(line / axis[1].count), (int)(line % axis[1].count),
-                  (int)((tour->first + first) % axis[2].count)};
-  for (int64_t n = 0; n < count; n++) {
-    for (int d = 0; d < 3; d++) eta[3 * n + d] = axis[d].eta[axis[d].start + index[d]];
-    for (int k = 0; k < 3; k++) x[3 * n + k] = chunk->x[k * tour->stride + first + n];
-    for (int k = 0; k < 9; k++) df[9 * n + k] = chunk->df[k * tour->stride + first + n];
-    if (normal) outward_normal(points->region, df + 9 * n, normal + 3 * n);
-    for (int d = 2; ++index[d] == axis[d].count && d > 0; d--) index[d] = 0;
-  }
-  return (rham_batch){count, (const double(*)[3])eta, (const double(*)[3])x, (const double(*)[3][3])df,
+  const rham_region region = tour->points->region;
+  const int64_t count = RHAM_MIN(tour->count - first, BATCH);
+  fill_eta(tour->points->axis, tour->first + first, count, (double(*)[3])room);
+  const double *x = chunk->x ? interleave(3, count, chunk->x + first, tour->stride, room + 3 * BATCH) : NULL;
+  const double *df = chunk->df ? interleave(9, count, chunk->df + first, tour->stride, room + 6 * BATCH) : NULL;
+  double *normal = df && region != RHAM_VOLUME ? room + 15 * BATCH : NULL;
+  for (int64_t n = 0; normal && n < count; n++) outward_normal(region, df + 9 * n, normal + 3 * n);
+  return (rham_batch){count, (const double(*)[3])room, (const double(*)[3])x, (const double(*)[3][3])df,
                       (const double(*)[3])normal};
 }
 
-static rham_status call_back(rham_sampler *sampler, const rham_tour *tour, const host_chunk *chunk)
+/* The way back; returns whether all are finite, which is when no exponent is so full that adding 1 carries out of it.
+ */
+RHAM_POINT bool separate(int numbers, int64_t count, const double *restrict from, double *restrict to, int64_t stride)
+{
+  uint64_t carries = 0;
+  for (int k = 0; k < numbers; k++)
+    for (int64_t n = 0; n < count; n++) {
+      const union {
+        double value;
+        uint64_t bits;
+      } number = {from[numbers * n + k]};
+      to[k * stride + n] = number.value;
+      carries |= (number.bits & (uint64_t)0x7ff << 52) + ((uint64_t)1 << 52);
+    }
+  return carries >> 63 == 0;
+}
+
+static rham_status refuse_values(rham_ctx *ctx, const rham_sampler *sampler, const rham_batch *batch,
+                                 const double *values)
+{
+  int64_t bad = 0;
+  while (isfinite(values[bad])) bad++;
+  const double *eta = batch->eta[bad / sampler->components];
+  return RHAM_FAIL(ctx, RHAM_ERR_NUMERICAL, "the callback of %s left %s in component %d at eta = (%g, %g, %g)",
+                   sampler->what, isnan(values[bad]) ? "NaN" : "an infinity", (int)(bad % sampler->components), eta[0],
+                   eta[1], eta[2]);
+}
+
+static rham_status call_back(rham_sampler *sampler, const rham_tour *tour, host_chunk chunk)
 {
   rham_ctx *ctx = tour->points->object.ctx;
   const int components = sampler->components;
   double *values = sampler->batch + GEOMETRY_NUMBERS * BATCH;
   for (int64_t first = 0; first < tour->count; first += BATCH) {
-    const rham_batch batch = fill_batch(tour, chunk, first, sampler->batch);
+    const rham_batch batch = fill_batch(tour, &chunk, first, sampler->batch);
     for (int64_t n = 0; n < batch.count * components; n++) values[n] = NAN; /* so that one left unset is found */
     const int result = sampler->f.evaluate(&batch, values, sampler->f.user);
     if (result != 0) return RHAM_FAIL(ctx, RHAM_ERR_CALLBACK, "the callback of %s returned %d", sampler->what, result);
-    for (int c = 0; c < components; c++)
-      for (int64_t n = 0; n < batch.count; n++) {
-        const double value = chunk->values[c * chunk->value_stride + first + n] = values[n * components + c];
-        if (!isfinite(value))
-          return RHAM_FAIL(ctx, RHAM_ERR_NUMERICAL, "the callback of %s left %s in component %d at eta = (%g, %g, %g)",
-                           sampler->what, isnan(value) ? "NaN" : "an infinity", c, batch.eta[n][0], batch.eta[n][1],
-                           batch.eta[n][2]);
-      }
+    if (!separate(components, batch.count, values, chunk.values + first, chunk.value_stride))
+      return refuse_values(ctx, sampler, &batch, values);
   }
   return RHAM_OK;
 }
@@ -116,12 +165,13 @@ static rham_status call_back_from_device(rham_sampler *sampler, const rham_tour 
 {
   rham_ctx *ctx = tour->points->object.ctx;
   double *host = sampler->staged;
-  for (int k = 0; k < 12; k++)
+  const int needs = rham_tour_needs_of_function(&sampler->f);
+  for (int k = 0; k < (needs & RHAM_TOUR_DF ? 12 : needs ? 3 : 0); k++)
     rham_download(ctx, host + k * tour->stride, k < 3 ? tour->x + k * tour->stride : tour->df + (k - 3) * tour->stride,
                   tour->count, sizeof *host);
   RHAM_TRY(rham_report_local(ctx, RHAM_OK));
-  const host_chunk chunk = {host, host + 3 * tour->stride, host + 12 * tour->stride, tour->stride};
-  RHAM_TRY(call_back(sampler, tour, &chunk));
+  const host_chunk chunk = chunk_for(sampler, host, host + 3 * tour->stride, host + 12 * tour->stride, tour->stride);
+  RHAM_TRY(call_back(sampler, tour, chunk));
   for (int c = 0; c < sampler->components; c++)
     rham_upload(ctx, values + c * stride, chunk.values + c * tour->stride, tour->count, sizeof *values);
   return RHAM_OK;
@@ -132,7 +182,7 @@ rham_status rham_sampler_fill(rham_sampler *sampler, const rham_tour *tour, doub
   rham_ctx *ctx = tour->points->object.ctx;
   const rham_function *f = &sampler->f;
   if (f->evaluate && rham_on_device(ctx)) return call_back_from_device(sampler, tour, values, stride);
-  if (f->evaluate) return call_back(sampler, tour, &(host_chunk){tour->x, tour->df, values, stride});
+  if (f->evaluate) return call_back(sampler, tour, chunk_for(sampler, tour->x, tour->df, values, stride));
   for (int c = 0; c < sampler->components; c++)
     if (f->values)
       rham_copy(ctx, values + c * stride, f->values->array + c * tour->points->count + tour->first, tour->count);

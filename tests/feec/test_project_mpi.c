@@ -70,6 +70,38 @@ static void data_of_any_size(void **unused)
   for (int k = 0; k < 4; k++) check_constant(complex_of("IGAPolarTorus", disc), sizes[k]);
 }
 
+/* Fails unless the batch holds just what was asked for. */
+static int from_what_it_reads(const rham_batch *at, double *values, void *user)
+{
+  const rham_reads *reads = user; /* what is asked for, and what is used */
+  if ((at->x != NULL) != (reads[0] != RHAM_READS_ETA) || (at->jacobian != NULL) != (reads[0] == RHAM_READS_ALL))
+    return 1;
+  for (int64_t n = 0; n < 3 * at->count; n++)
+    values[n] = (at->x && reads[1] != RHAM_READS_ETA ? at->x : at->eta)[n / 3][n % 3];
+  return 0;
+}
+
+static void a_callback_gets_only_what_it_reads(void **unused)
+{
+  (void)unused;
+  rham_derham *derham = complex_of("IGAPolarTorus", disc);
+  for (rham_reads less = RHAM_READS_ETA_AND_X; less <= RHAM_READS_ETA; less++) {
+    rham_function f = {.evaluate = from_what_it_reads, .user = (rham_reads[]){RHAM_READS_ALL, less}};
+    rham_vec *expected = project(derham, RHAM_V1, RHAM_CARTESIAN, f);
+    f.reads = less, f.user = (rham_reads[]){less, less};
+    rham_vec *u = project(derham, RHAM_V1, RHAM_CARTESIAN, f);
+    CHECK_SAME_VECTORS(u, expected, 1e-14);
+    rham_projector *projector;
+    CHECK_OK(rham_projector_create(derham, RHAM_V1, NULL, &projector));
+    f.reads = (rham_reads)3;
+    CHECK_REFUSED(test_ctx, rham_project(projector, RHAM_LOGICAL, &f, u), RHAM_ERR_ARGUMENT, "rham_reads");
+    rham_projector_release(&projector);
+    rham_vec_release(&u);
+    rham_vec_release(&expected);
+  }
+  rham_derham_release(&derham);
+}
+
 static int hat(const rham_batch *at, double *values, void *user)
 {
   (void)user;
@@ -368,6 +400,7 @@ static void survives_allocation_failures(void **unused)
 
 TEST_MAIN(TEST(periodic_directions_with_few_cells), TEST(a_pole_with_few_clamped_cells),
           TEST(a_polar_complex_without_walls_keeps_boundary_values), TEST(data_of_any_size),
-          TEST(only_cut_intervals_reproduce_a_kink), TEST(cartesian_fields_on_the_pole), TEST(left_handed_mappings),
-          TEST(boundary_values_complete_a_field), TEST(basis_projections_follow_their_weight),
-          TEST(refuses_bad_projections), TEST(refuses_bad_basis_projections), TEST(survives_allocation_failures))
+          TEST(a_callback_gets_only_what_it_reads), TEST(only_cut_intervals_reproduce_a_kink),
+          TEST(cartesian_fields_on_the_pole), TEST(left_handed_mappings), TEST(boundary_values_complete_a_field),
+          TEST(basis_projections_follow_their_weight), TEST(refuses_bad_projections),
+          TEST(refuses_bad_basis_projections), TEST(survives_allocation_failures))

@@ -129,7 +129,8 @@ static rham_status run_once(bench *b)
   switch (b->workload->operation) {
   case MASS_ASSEMBLY: rham_op_release(&b->op); return create_operator(b);
   case PROJECTION:
-    return rham_project(b->projector, RHAM_LOGICAL, &(rham_function){.evaluate = function_to_project, .user = b}, b->y);
+    return rham_project(b->projector, RHAM_LOGICAL,
+                        &(rham_function){.evaluate = function_to_project, .user = b, .reads = RHAM_READS_ETA}, b->y);
   case SET_UP: return create_complex_and_projectors(&b->domain);
   case EXPANSION: return rham_op_apply_transposed(b->op, b->x, b->y);
   default: return rham_op_apply(b->op, b->x, b->y);
