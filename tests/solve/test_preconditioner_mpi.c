@@ -15,7 +15,7 @@ static int iterations(rham_derham *derham, rham_space_id id, const rham_term *te
                       rham_preconditioner_method method, const char *name)
 {
   rham_op *form, *preconditioner;
-  CHECK_OK(rham_form_create(derham, &(rham_form_desc){id, id, terms, count, {0}}, &form));
+  CHECK_OK(rham_form_create(derham, &(rham_form_desc){id, id, terms, .term_count = count}, &form));
   CHECK_OK(rham_preconditioner_create(form, &(rham_preconditioner_desc){.method = method}, &preconditioner));
   CHECK(strstr(rham_op_name(preconditioner), name));
   rham_vec *exact = draw_field(derham, id, 1), *b = draw_field(derham, id, 2), *x = draw_field(derham, id, 3);
@@ -84,7 +84,7 @@ static void other_forms_converge(void **unused)
 static void check_not_averaged(rham_derham *derham, rham_space_id id, rham_term term, const char *words)
 {
   rham_op *form, *out;
-  CHECK_OK(rham_form_create(derham, &(rham_form_desc){id, id, &term, 1, {0}}, &form));
+  CHECK_OK(rham_form_create(derham, &(rham_form_desc){id, id, &term, .term_count = 1}, &form));
   const rham_preconditioner_desc desc = {.method = RHAM_PRECONDITIONER_AVERAGED};
   CHECK_REFUSED(test_ctx, rham_preconditioner_create(form, &desc, &out), RHAM_ERR_UNSUPPORTED, words);
   CHECK(!out);
@@ -98,7 +98,7 @@ static void refuses_bad_arguments(void **unused)
   rham_op *form, *mixed, *grad, *out;
   CHECK_OK(named_complex(test_ctx, "Cuboid", (rham_derham_desc){.grid = {{2, 3, 1}, {2, 2, 2}}}, &derham));
   CHECK_OK(rham_derham_mass(derham, RHAM_V0, NULL, &form));
-  CHECK_OK(rham_form_create(derham, &(rham_form_desc){RHAM_V0, RHAM_V3, &mass, 1, {0}}, &mixed));
+  CHECK_OK(rham_form_create(derham, &(rham_form_desc){RHAM_V0, RHAM_V3, &mass, .term_count = 1}, &mixed));
   CHECK_OK(rham_derham_grad(derham, &grad));
   CHECK_EQ(rham_preconditioner_create(NULL, NULL, &out), RHAM_ERR_ARGUMENT);
   CHECK_REFUSED(test_ctx, rham_preconditioner_create(form, NULL, NULL), RHAM_ERR_ARGUMENT, "out is NULL");

@@ -1,11 +1,11 @@
-/* Threads and vector paths do not change a preconditioner or a projection. The grid is just large enough for every loop
- * to be shared out, and no size is a multiple of a vector. */
+/* Threads and vector paths do not change a preconditioner, a projection or a curl. The grid is just large enough for
+ * every loop to be shared out, and no size is a multiple of a vector. */
 #include "rham/project.h"
 #include "rham/solve.h"
 #include "support/draw.h"
-#include "support/harness.h"
+#include "support/operators.h"
 
-enum { RESULTS = 3 };
+enum { RESULTS = 5 };
 
 static void compute(rham_ctx *ctx, rham_vec *results[RESULTS])
 {
@@ -29,6 +29,14 @@ static void compute(rham_ctx *ctx, rham_vec *results[RESULTS])
   CHECK_OK(rham_projector_create(derham, RHAM_V1, &(rham_projector_desc){.quadrature = {1, 1, 1}}, &projector));
   CHECK_OK(rham_project(projector, RHAM_CARTESIAN, &(rham_function){.constant = (double[]){1, -2, 3}}, results[2]));
   rham_projector_release(&projector);
+
+  rham_op *curl;
+  rham_vec *field = draw_field(derham, RHAM_V1, 3);
+  CHECK_OK(rham_derham_curl(derham, &curl));
+  results[3] = applied(curl, false, field);
+  results[4] = applied(curl, true, results[3]);
+  rham_op_release(&curl);
+  rham_vec_release(&field);
   rham_vec_release(&x);
   rham_op_release(&mass);
   rham_derham_release(&derham);
