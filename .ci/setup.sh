@@ -6,6 +6,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 install_build_packages
 install_packages git locales ninja-build python3-venv clang-format clang-tidy libomp-dev shellcheck
 
+# Debian 12's valgrind 3.19 cannot decode a form of vmovq that GCC uses in the vector kernels.
+if command -v micromamba >/dev/null; then
+  [[ -x build/valgrind/bin/valgrind ]] || micromamba create -y -q -p "$PWD/build/valgrind" -c conda-forge valgrind=3.27.1
+  export VALGRIND=$PWD/build/valgrind/bin/valgrind
+else
+  install_packages valgrind
+fi
+
 heading "Python packages"
 python3 -m venv build/venv
 build/venv/bin/pip install --quiet --disable-pip-version-check -r .ci/requirements.txt -r tests/requirements.txt

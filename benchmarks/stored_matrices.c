@@ -1,6 +1,7 @@
 /* Holds the stored matrices, on one core, against the memory's bandwidth and against PETSc:
  *
- *   - the product with a periodic stencil of degree 3 on 48^3 cells, and PETSc's AIJ product with the same matrix;
+ *   - the product with a periodic stencil of degree 3 on 48^3 cells, stored whole and as a symmetric half, and
+ *     PETSc's AIJ product with the same matrix;
  *   - making M0 and M1 on a polar torus of 32 x 48 x 16 cells, metric and memory included, and their products.
  *
  * Each round times everything, so that a drift of the machine's speed hits all alike, and the best time counts. */
@@ -151,35 +152,39 @@ static double report_reading(struct report *report, const reading *r)
   return best;
 }
 
-static void report_stencil(struct report *report, const mass_matrix *m, aij_matrix *a, double bandwidth)
+static void report_figure(struct report *report, const char *subject, const char *name, double value)
+{
+  char key[64];
+  snprintf(key, sizeof key, "%s_%s", subject, name);
+  report_number(report, key, value);
+}
+
+static void report_product(struct report *report, const char *form, const mass_matrix *m, double entries, aij_matrix *a,
+                           double bandwidth)
 {
   const double error = difference(m, a);
-  require(error < 1e-14, "the stencil and AIJ products differ");
+  require(error < 1e-14, "rham's and PETSc's products differ");
   /* What any product must move: each entry and each vector once. Padding and halos earn nothing. */
-  const double bytes = 8 * (a->entries + 2 * (double)rham_space_size(rham_vec_space(m->x)));
-  report_number(report, "stencil_seconds", m->product_seconds);
-  report_number(report, "stencil_gbps", 1e-9 * bytes / m->product_seconds);
-  report_number(report, "stencil_share_of_read", 1e-9 * bytes / m->product_seconds / bandwidth);
-  report_number(report, "aij_seconds", a->seconds);
-  report_number(report, "aij_difference", error);
-  report_number(report, "speedup_over_aij", a->seconds / m->product_seconds);
+  const double rate = 8e-9 * (entries + 2 * (double)rham_space_size(rham_vec_space(m->x))) / m->product_seconds;
+  report_figure(report, form, "seconds", m->product_seconds);
+  report_figure(report, form, "gbps", rate);
+  report_figure(report, form, "share_of_read", rate / bandwidth);
+  report_figure(report, form, "difference", error);
+  report_figure(report, form, "speedup_over_aij", a->seconds / m->product_seconds);
 }
 
 static void report_assembly(struct report *report, const mass_matrix *m)
 {
-  const char *const names[] = {"product_seconds", "assembly_seconds", "assembly_in_products"};
-  const double values[] = {m->product_seconds, m->assembly_seconds, m->assembly_seconds / m->product_seconds};
-  for (int i = 0; i < 3; i++) {
-    char key[32];
-    snprintf(key, sizeof key, "m%d_%s", (int)m->space, names[i]);
-    report_number(report, key, values[i]);
-  }
+  const char *const matrix = m->space == RHAM_V0 ? "m0" : "m1";
+  report_figure(report, matrix, "product_seconds", m->product_seconds);
+  report_figure(report, matrix, "assembly_seconds", m->assembly_seconds);
+  report_figure(report, matrix, "assembly_in_products", m->assembly_seconds / m->product_seconds);
 }
 
 static void measure(struct report *report, bool small)
 {
   const int shrink = small ? 4 : 1, rounds = small ? 1 : 10;
-  const rham_derham_desc box = {
+  rham_derham_desc box = {
       .grid = {.cells = {48 / shrink, 48 / shrink, 48 / shrink}, .degree = {3, 3, 3}, .periodic = {true, true, true}},
       .storage = RHAM_STORAGE_STENCIL};
   const rham_derham_desc torus = {
@@ -190,12 +195,15 @@ static void measure(struct report *report, bool small)
   for (int pages = 0; pages < 2; pages++) r.arrays[pages] = create_ones(r.bytes, pages);
   require(r.arrays[0] && r.arrays[1], "out of memory");
   mass_matrix stencil = create_mass("Colella", &box, RHAM_V0);
+  box.storage = RHAM_STORAGE_SYMMETRIC;
+  mass_matrix half = create_mass("Colella", &box, RHAM_V0);
   mass_matrix masses[] = {create_mass("IGAPolarTorus", &torus, RHAM_V0), create_mass("IGAPolarTorus", &torus, RHAM_V1)};
   aij_matrix aij = copy_to_aij(&stencil);
 
   for (int i = 0; i < rounds; i++) {
     time_reading(&r);
     time_product(&stencil);
+    time_product(&half);
     TIME(aij.seconds, , check_petsc(MatMult(aij.matrix, aij.x, aij.y)))
     for (int k = 0; k < 2; k++) time_assembly(&masses[k]), time_product(&masses[k]);
   }
@@ -203,12 +211,16 @@ static void measure(struct report *report, bool small)
   report_text(report, "vector_path", rham_ctx_vector_path(ctx));
   report_triple(report, "stencil_cells", box.grid.cells);
   report_triple(report, "torus_cells", torus.grid.cells);
-  report_stencil(report, &stencil, &aij, report_reading(report, &r));
+  const double bandwidth = report_reading(report, &r), rows = (double)rham_space_size(rham_vec_space(half.x));
+  report_number(report, "aij_seconds", aij.seconds);
+  report_product(report, "stencil", &stencil, aij.entries, &aij, bandwidth);
+  report_product(report, "symmetric", &half, (aij.entries + rows) / 2, &aij, bandwidth);
   for (int k = 0; k < 2; k++) report_assembly(report, &masses[k]);
 
   for (int k = 0; k < 2; k++) release_mass(&masses[k]), free(r.arrays[k]);
   check_petsc(MatDestroy(&aij.matrix) || VecDestroy(&aij.x) || VecDestroy(&aij.y));
   release_mass(&stencil);
+  release_mass(&half);
 }
 
 static void stay_on_this_core(void)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flop_counts import flops
 from programs import BenchmarkError, Case, Result, Rham, Struphy, Triple
-from scaling_model import check_traffic, communication_seconds, traffic
+from scaling_model import HALOS, check_traffic, communication_seconds, traffic
 
 COLELLA = Case("", mapping="Colella", cells=(32, 32, 32))
 TEN_TIMES: dict[str, Triple] = {"IGAPolarTorus": (64, 96, 40), "Colella": (64, 64, 80)}
@@ -175,15 +175,15 @@ def large(bench: Bench) -> Iterator[Result]:
 
 def scaling(bench: Bench) -> Iterator[Result]:
     """parallel efficiency of a product with M0 and a reduction: a MODEL, not a measurement"""
-    for form in ("symmetric", "free"):
+    for form in HALOS:
         case = replace(COLELLA, workload="mass0", form=form)
         check_traffic(bench.rham, case)
         for kind, side in ((kind, side) for kind in ("strong", "weak") for side in (2, 4, 10)):
             own = 160 // side if kind == "strong" else 32
             cells, ranks = (own * side,) * 3, (side,) * 3
             arithmetic = bench.on_one_core([replace(case, cells=(own,) * 3)])[0]["cpu_seconds"]
-            seconds = arithmetic + communication_seconds(cells, ranks)
-            messages, size = traffic(cells, ranks)
+            messages, size = traffic(form, cells, ranks)
+            seconds = arithmetic + communication_seconds(messages, size, side**3)
             name = f"{form}, {kind}, {cells[0]}^3 cells, {side**3} ranks"
             yield row(name, arithmetic / seconds, None, seconds=seconds, messages=messages, message_bytes=size)
 

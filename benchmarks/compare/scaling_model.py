@@ -15,13 +15,18 @@ LATENCY = 2e-6  # seconds for each message, and for each stage of a reduction
 BANDWIDTH = 1e9  # bytes a second for each rank, with all ranks sending
 DEGREE = 3
 
+# For each form: on how many sides a rank reads DEGREE layers in each direction, and how often that halo travels.
+HALOS = {"stencil": ((2, 2, 2), 1), "symmetric": ((1, 2, 2), 2), "free": ((1, 1, 1), 2)}
 
-def traffic(cells: Triple, ranks: Triple) -> tuple[int, int]:
+
+def traffic(form: str, cells: Triple, ranks: Triple) -> tuple[int, int]:
     """The messages and bytes that one rank sends in a product. Each rank has at least 2 DEGREE cells a direction."""
-    own = [n // r for n, r in zip(cells, ranks)]
-    patch = prod(n + 2 * DEGREE for n in own)
-    local = prod(n + 2 * DEGREE * (r == 1) for n, r in zip(own, ranks))  # an unsplit direction wraps within the rank
-    return prod(min(r, 3) for r in ranks) - 1, 8 * (patch - local)
+    sides, trips = HALOS[form]
+    neighbours = prod(min(r, s + 1) for r, s in zip(ranks, sides)) - 1
+    patch = prod(n // r + s * DEGREE for n, r, s in zip(cells, ranks, sides))
+    # An unsplit direction wraps round within the rank.
+    local = prod(n // r + s * DEGREE * (r == 1) for n, r, s in zip(cells, ranks, sides))
+    return trips * neighbours, trips * 8 * (patch - local)
 
 
 def check_traffic(rham: Rham, case: Case) -> None:
@@ -30,11 +35,10 @@ def check_traffic(rham: Rham, case: Case) -> None:
         options = ("--ranks", commas(ranks), "--repeats", "1")
         result = rham.bench(replace(case, cells=cells), *options, ranks=prod(ranks))
         counted = result["messages"], result["message_bytes"]
-        expected = tuple(prod(ranks) * amount for amount in traffic(cells, ranks))
+        expected = tuple(prod(ranks) * amount for amount in traffic(case.form, cells, ranks))
         if counted != expected:
             raise BenchmarkError(f"{case.form} on {ranks} ranks sends {counted} messages and bytes, not {expected}")
 
 
-def communication_seconds(cells: Triple, ranks: Triple) -> float:
-    messages, size = traffic(cells, ranks)
-    return LATENCY * (messages + ceil(log2(prod(ranks)))) + size / BANDWIDTH
+def communication_seconds(messages: int, size: int, ranks: int) -> float:
+    return LATENCY * (messages + ceil(log2(ranks))) + size / BANDWIDTH
