@@ -18,7 +18,7 @@ HEADER_LAYERS = {
     "linalg": ["vector", "csr", "operator", "cg"],
     "mapping": ["kernel/metric", "kernel/section"],
     "polar": ["derham"],  # it names the kinds of pole and of extraction
-    "feec": ["field", "form", "probe", "project"],
+    "feec": ["field", "form", "probe", "project", "refine"],
     "io": ["output"],
 }
 
