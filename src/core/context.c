@@ -40,6 +40,7 @@ static rham_status set_up(rham_ctx *ctx, const rham_ctx_desc *desc)
   ctx->threads = desc->threads ? desc->threads : rham_machine_threads(ctx->node_size);
   RHAM_TRY(choose_vector_path(ctx, desc->vector_path));
   if (desc->backend == RHAM_CPU) return RHAM_OK;
+  RHAM_TRY(rham_shapes_read(ctx, getenv("RHAM_GPU_SHAPES")));
   ctx->stream = desc->stream;
   RHAM_TRY(rham_device_open(ctx, desc));
   ctx->backend = RHAM_CUDA;

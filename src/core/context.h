@@ -2,6 +2,7 @@
 #ifndef RHAM_CORE_CONTEXT_H
 #define RHAM_CORE_CONTEXT_H
 
+#include "core/shapes.h"
 #include "rham/context.h"
 
 #define RHAM_MESSAGE_BYTES 1024
@@ -22,6 +23,7 @@ struct rham_ctx {
   rham_device *device; /* NULL on the CPU backend */
   void *stream;
   bool gpu_aware_mpi;
+  int shape[RHAM_SHAPE_COUNT];
 
   char message[RHAM_MESSAGE_BYTES];
   bool failure_agreed; /* every rank knows of the last failure */

@@ -73,6 +73,10 @@ static inline int rham_thread(void) { return 0; }
 #define RHAM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RHAM_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* How many pieces of this length cover count > 0 items; and the shortest length that needs no more than `most` does. */
+RHAM_POINT int rham_pieces(int count, int length) { return (count - 1) / length + 1; }
+RHAM_POINT int rham_even_piece(int count, int most) { return rham_pieces(count, rham_pieces(count, most)); }
+
 /* i modulo n, from 0 to n - 1 for a negative i too. */
 RHAM_POINT int rham_wrap(int i, int n) { return (i % n + n) % n; }
 

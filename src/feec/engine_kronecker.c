@@ -63,7 +63,9 @@ static void multiply_component(rham_ctx *ctx, const side *s, int r, rham_planes 
     args.patch = ctx->scratch + s->shape.reach.offset[c] + rham_box_place(&s->shape.reach.box[c], corner);
     args.work = work, args.out = out, args.add = started;
     started = true;
-    if (has_hot_path(ctx, &args)) {
+    if (rham_on_device(ctx) && args.count[2] > 1) {
+      RHAM_CUDA_ONLY(rham_plane_tiles_cuda(ctx, &args));
+    } else if (has_hot_path(ctx, &args)) {
       RHAM_HOT_CALL_FOR(ctx, rham_plane_factor, args.count[2])(&args, ctx->threads);
     } else {
       RHAM_FOR_EACH(ctx, rham_line_factor, &args, line_products(&args));
@@ -208,6 +210,7 @@ static rham_status set_up_side(kronecker_engine *self, side *s, rham_space_id ro
   for (int n = 0; n < 9; n++) {
     if (s->blocks.zero_block[n / 3][n % 3]) continue;
     const rham_plane_factor_args args = product_of(&s->shape, n / 3, n % 3);
+    if (rham_on_device(ctx) && args.count[2] > 1) continue;
     const int64_t needed = has_hot_path(ctx, &args) ? ctx->threads * rham_plane_ring_size(&args) : line_products(&args);
     work = RHAM_MAX(work, needed);
   }

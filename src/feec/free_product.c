@@ -1,6 +1,8 @@
-/* The product of a matrix-free term. The device sweeps whole arrays. On the CPU each thread walks through its cells of
- * the outer direction with a ring of planes, so that only the weights come from memory. */
+/* The product of a matrix-free term. The device sweeps whole arrays where fused.h does not apply. On the CPU each
+ * thread walks through its cells of the outer direction with a ring of planes, so that only the weights come from
+ * memory. */
 #include "feec/free_term.h"
+#include "feec/fused.h"
 
 static rham_ctx *ctx_of(const rham_free_term *self) { return self->term->points->object.ctx; }
 
@@ -160,7 +162,8 @@ static int slab_count(const rham_free_term *self)
 int64_t rham_free_product_work(const rham_free_term *self)
 {
   if (!rham_on_device(ctx_of(self))) return slab_count(self) * thread_work(self);
-  int64_t most = 0;
+  int64_t most = rham_fused_work(self);
+  if (most > 0) return most;
   for (int s = 0; s < 2; s++)
     for (const rham_free_factor *f = self->side[s].piece; f < self->side[s].piece + self->side[s].count; f++) {
       const int64_t forth = sweep_work(f->band), back = sweep_work(f->back);
@@ -175,7 +178,7 @@ void rham_free_product(const rham_free_term *self, bool transposed, const double
   rham_zero(ctx, out, rham_view_patch(self->side[transposed].view)->size);
   if (rham_free_point_count(self) == 0 || self->side[0].count == 0) return;
   if (rham_on_device(ctx)) {
-    multiply_on_device(self, transposed, in, out, work);
+    if (!rham_fused_product(self, transposed, in, out, work)) multiply_on_device(self, transposed, in, out, work);
     return;
   }
   const int64_t cells = self->points[0] / self->per_cell[0], share = thread_work(self);

@@ -43,6 +43,11 @@ RHAM_POINT void rham_plane_factor_point(const rham_plane_factor_args *a, int64_t
 }
 RHAM_DECLARE_KERNEL(rham_plane_factor);
 
+/* The device does both at once, in shared memory, and needs no work array. */
+RHAM_BEGIN_DECLS
+void rham_plane_tiles_cuda(rham_ctx *ctx, const rham_plane_factor_args *args);
+RHAM_END_DECLS
+
 /* The CPU does both at once, with a ring of width[0] planes of at most this many numbers a pencil for each thread. */
 #define RHAM_PLANE_PIECE 24
 RHAM_POINT int64_t rham_plane_ring_size(const rham_plane_factor_args *a)

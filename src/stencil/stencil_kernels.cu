@@ -4,7 +4,6 @@
 #include "stencil/sweep_kernel.h"
 #include "stencil/symmetric_kernel.h"
 
-RHAM_POINT_KERNEL(rham_product);
 RHAM_POINT_KERNEL(rham_transposed_product);
 RHAM_POINT_KERNEL(rham_strided_copy);
 RHAM_POINT_KERNEL(rham_sweep);
