@@ -11,3 +11,5 @@ if(RHAM_HAVE_PETSC)
   target_link_libraries(stored_matrices PRIVATE rham_reporting rham::petsc)
   target_compile_definitions(stored_matrices PRIVATE _GNU_SOURCE)
 endif()
+
+include(Gpu.cmake)

@@ -26,6 +26,17 @@ typedef struct {
 
 stand_in_counters stand_in_count(void);
 
+/* Loads and stores in device memory. A sector is 32 aligned bytes. */
+typedef struct {
+  int64_t bytes;         /* that threads asked for */
+  int64_t warp_sectors;  /* the distinct ones of each load or store of a warp */
+  int64_t block_sectors; /* the distinct ones that each block read, plus those that it wrote */
+} stand_in_traffic;
+
+/* Count, which is slow, in the kernels whose names hold these words; "" is in all. Work counts when it runs. */
+void stand_in_start_traffic(const char *words);
+stand_in_traffic stand_in_stop_traffic(void);
+
 /* Make the nth allocation from now fail, once; 1 is the next. */
 void stand_in_fail_allocation(int64_t nth);
 

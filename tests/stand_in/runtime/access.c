@@ -168,6 +168,7 @@ HOT void check_piece(const void *address, size_t count, access_kind kind, const 
 {
   if (within(running.memory, address)) {
     *(kind == READ ? &counters.bytes_read : &counters.bytes_written) += (int64_t)count;
+    if (running.counts_traffic) count_traffic(address, count, kind, instruction);
     check_cell(&running.cells[((uintptr_t)address - running.memory.start) / 8], byte_mask(address, count), address,
                kind, instruction);
   } else if (!within(running.stack, address) && !(kind == READ && within(running.args, address))) {

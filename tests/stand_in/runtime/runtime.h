@@ -84,6 +84,7 @@ typedef struct {
   span args, dynamic_shared;
   uint32_t clock, work_clock, block_clock, barrier_clock, warp_clock[MAX_THREADS / STAND_IN_WARP];
   uint16_t thread;
+  bool counts_traffic;
   int device;
   const char *name; /* NULL between pieces of work */
   const stand_in_kernel *kernel;
@@ -102,6 +103,11 @@ void touch(const void *address, size_t bytes, access_kind kind);
 bool is_set(const void *address, size_t bytes);
 /* Whether the running work has written to the range or, if reads count, read it. */
 bool was_touched(const void *address, size_t bytes, bool reads_count);
+
+/* traffic.c */
+
+bool counts_traffic_of(const stand_in_kernel *kernel);
+void count_traffic(const void *address, size_t bytes, access_kind kind, const void *instruction);
 
 /* image.c */
 

@@ -188,6 +188,7 @@ void run_grid(const stand_in_kernel *kernel, stand_in_shape shape, const void *a
   arena *memory = device_arena(running.device);
   open_arena(memory);
   running.kernel = kernel;
+  running.counts_traffic = counts_traffic_of(kernel);
   running.memory = (span){(uintptr_t)memory->base, memory->extent};
   running.cells = memory->cells;
   running.args = (span){(uintptr_t)args, args_bytes};
