@@ -1,11 +1,12 @@
 #include "core/memory.h"
 
 #include "core/device.h"
+#include "core/kernel.h"
 #include "core/machine.h"
 
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, CHECKED_FROM_BYTES = 64 << 20 };
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20, CHECKED_FROM_BYTES = 64 << 20, CLAIMED_FROM_BYTES = 384 << 20 };
 
 static void *refuse(rham_ctx *ctx, const char *kind, int64_t count, size_t item_bytes)
 {
@@ -30,10 +31,28 @@ static size_t admit_on_host(rham_ctx *ctx, int64_t count, size_t item_bytes)
   return (double)bytes <= memory.available && (double)bytes * ctx->node_size <= memory.total ? bytes : 0;
 }
 
+/* Memory counts as used only once it is touched. So a large block is touched at once, step by step, in case other
+ * blocks or other ranks are about to take the same room; if that runs out, the block is freed and NULL returned. */
+static void *claim(const rham_ctx *ctx, void *memory, size_t bytes)
+{
+  if (!memory || bytes < CLAIMED_FROM_BYTES) return memory;
+  for (size_t done = 0; done < bytes; done += CHECKED_FROM_BYTES) {
+    if (rham_machine_memory_now().available < (double)(bytes - done) + (double)CHECKED_FROM_BYTES * ctx->node_size) {
+      free(memory);
+      return NULL;
+    }
+    volatile char *step = (char *)memory + done;
+    const size_t length = RHAM_MIN(bytes - done, (size_t)CHECKED_FROM_BYTES);
+    RHAM_PARALLEL_FOR(ctx->threads, length)
+    for (size_t at = 0; at < length; at += PAGE_BYTES) step[at] = 0;
+  }
+  return memory;
+}
+
 void *rham_alloc(rham_ctx *ctx, int64_t count, size_t item_bytes)
 {
   const size_t bytes = admit_on_host(ctx, count, item_bytes);
-  void *memory = bytes ? calloc(1, bytes) : NULL;
+  void *memory = bytes ? claim(ctx, calloc(1, bytes), bytes) : NULL;
   return memory ? memory : refuse(ctx, "host", count, item_bytes);
 }
 
@@ -62,7 +81,8 @@ static void *aligned_host_alloc(rham_ctx *ctx, int64_t count, size_t item_bytes)
   /* Small pages cost a stored matrix much of its assembly time in faults. Only a hint, so its result is not used. */
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
-  return memory;
+  memory = claim(ctx, memory, bytes);
+  return memory ? memory : refuse(ctx, "host", count, item_bytes);
 }
 
 void *rham_backend_alloc(rham_ctx *ctx, int64_t count, size_t item_bytes)

@@ -23,6 +23,8 @@ struct rham_engine {
   const rham_form *form; /* outlives the engine */
   /* Take the terms' weights. Collective; a failure leaves the old ones. */
   rham_status (*fill)(rham_engine *engine);
+  /* rham_form_visit() on fewer points, where the engine knows that they tell as much; may be NULL. */
+  rham_status (*visit)(rham_engine *engine, rham_atom_visit *visit);
 };
 
 rham_status rham_engine_new(size_t bytes, const rham_op_methods *methods, const rham_form *form, rham_op **out);

@@ -174,24 +174,43 @@ static rham_status assemble_pair(rham_points *points, rham_atom test, rham_atom 
   return RHAM_OK;
 }
 
+/* The flat terms hold their weights only while they are in use. Drop them after a failure too. */
+static rham_status take_planes(kronecker_engine *self)
+{
+  const rham_form *form = self->engine.form;
+  for (int t = 0; t < form->term_count; t++)
+    if (form->terms[t].sampled) RHAM_TRY(rham_term_first_plane(&form->terms[t], &self->terms[t].sampled));
+  return RHAM_OK;
+}
+
+static rham_status drop_planes(kronecker_engine *self, rham_status status)
+{
+  for (int t = 0; t < self->engine.form->term_count; t++) {
+    rham_backend_free(self->engine.op.object.ctx, self->terms[t].sampled);
+    self->terms[t].sampled = NULL;
+  }
+  return status;
+}
+
 static rham_status fill(rham_engine *engine)
 {
   kronecker_engine *self = (kronecker_engine *)engine;
-  const rham_form *form = engine->form;
   for (int n = 0; n < 2 * LAYERS; n++) {
     layer *l = self->side[n / LAYERS].layers[n % LAYERS];
     if (l) memset(l->plane.started, 0, sizeof l->plane.started);
   }
-  rham_status status = RHAM_OK;
-  for (int t = 0; t < form->term_count && status == RHAM_OK; t++)
-    if (form->terms[t].sampled) status = rham_term_first_plane(&form->terms[t], &self->terms[t].sampled);
+  rham_status status = take_planes(self);
   if (status == RHAM_OK)
-    status = rham_assembly_run(&self->assembly, form->term_count, self->terms, assemble_pair, self);
-  for (int t = 0; t < form->term_count; t++) {
-    rham_backend_free(engine->op.object.ctx, self->terms[t].sampled);
-    self->terms[t].sampled = NULL;
-  }
-  return status;
+    status = rham_assembly_run(&self->assembly, engine->form->term_count, self->terms, assemble_pair, self);
+  return drop_planes(self, status);
+}
+
+static rham_status visit_planes(rham_engine *engine, rham_atom_visit *visit)
+{
+  kronecker_engine *self = (kronecker_engine *)engine;
+  rham_status status = take_planes(self);
+  if (status == RHAM_OK) status = rham_terms_visit(engine->form->term_count, self->terms, rham_visit_atoms, visit);
+  return drop_planes(self, status);
 }
 
 static rham_status set_up_side(kronecker_engine *self, side *s, rham_space_id rows, rham_space_id columns)
@@ -225,6 +244,7 @@ rham_status rham_kronecker_engine(const rham_form *form, rham_op **out)
   RHAM_TRY(rham_engine_new(sizeof(kronecker_engine), &methods, form, out));
   kronecker_engine *self = (kronecker_engine *)*out;
   self->engine.fill = fill;
+  self->engine.visit = visit_planes;
   self->sides = form->symmetric ? 1 : 2;
   self->side[0].blocks = self->side[1].blocks = rham_no_blocks();
   RHAM_TRY(RHAM_ALLOC(form->derham->object.ctx, self->terms, form->term_count));

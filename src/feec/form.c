@@ -86,6 +86,8 @@ rham_status rham_form_visit(rham_op *form, rham_weight_visitor *visit, void *use
 {
   RHAM_TRY(require_form(form));
   const form_op *self = (const form_op *)form;
+  rham_engine *engine = (rham_engine *)self->engine;
+  if (engine->visit) return engine->visit(engine, &(rham_atom_visit){visit, user});
   return rham_terms_visit(self->form.term_count, self->form.terms, rham_visit_atoms, &(rham_atom_visit){visit, user});
 }
 

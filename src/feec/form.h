@@ -15,7 +15,8 @@ typedef rham_status rham_weight_visitor(rham_points *points, rham_atom test, rha
 
 /* The complex and the spaces of an operator made by rham_form_create(); any other is refused by name. */
 rham_status rham_form_describe(const rham_op *op, rham_derham **derham, rham_space_id *test, rham_space_id *trial);
-/* Visit each pair whose weight does not vanish by construction, in the same order on all ranks. Collective. */
+/* Visit each pair whose weight does not vanish by construction, in the same order on all ranks. Where the weights do
+ * not depend on eta3, the points may be one plane of them. Collective. */
 rham_status rham_form_visit(rham_op *form, rham_weight_visitor *visit, void *user);
 
 RHAM_END_DECLS

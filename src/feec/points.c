@@ -120,10 +120,11 @@ rham_status rham_points_build_flat(const rham_derham *derham, const rham_points 
   const int ranks = derham->grid->ranks[2];
   double *eta = NULL;
   int64_t *cuts = NULL;
-  rham_status status = RHAM_ALLOC(ctx, eta, ranks);
+  rham_status status = RHAM_ALLOC(ctx, eta, 2 * ranks);
   if (status == RHAM_OK) status = RHAM_ALLOC(ctx, cuts, ranks + 1);
-  for (int r = 0; status == RHAM_OK && r < ranks; r++) eta[r] = points->axis[2].eta[0], cuts[r + 1] = r + 1;
-  rham_axis_desc axes[3] = {[2] = {.count = ranks, .eta = eta, .cuts = cuts}};
+  for (int r = 0; status == RHAM_OK && r < ranks; r++)
+    eta[r] = points->axis[2].eta[0], eta[ranks + r] = 1.0 / ranks, cuts[r + 1] = r + 1;
+  rham_axis_desc axes[3] = {[2] = {.count = ranks, .eta = eta, .weights = eta + ranks, .cuts = cuts}};
   for (int d = 0; d < 2; d++)
     axes[d] =
         (rham_axis_desc){points->axis[d].size, points->axis[d].eta, points->axis[d].weights, points->axis[d].cuts};

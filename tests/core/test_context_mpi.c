@@ -2,6 +2,8 @@
 #include "core/object.h"
 #include "support/harness.h"
 
+#include <sys/resource.h>
+
 static void bad_options_leave_a_context_that_explains(void **state)
 {
   (void)state;
@@ -71,6 +73,20 @@ static void impossible_sizes_are_refused(void **state)
   CHECK_REFUSED(test_ctx, RHAM_BACKEND_ALLOC(test_ctx, array, INT64_MAX), RHAM_ERR_MEMORY, "out of");
 }
 
+/* Else several such blocks would each pass the check for room, and the process be killed when it fills them. */
+static void a_large_block_is_in_use_before_it_is_written(void **state)
+{
+  (void)state;
+  if (test_ctx->rank > 0) return;
+  const int64_t count = 50 << 20;
+  double *array = NULL;
+  struct rusage usage;
+  CHECK_OK(RHAM_BACKEND_ALLOC(serial_ctx, array, count));
+  CHECK_EQ(getrusage(RUSAGE_SELF, &usage), 0);
+  CHECK_GT(1024.0 * (double)usage.ru_maxrss, 8 * count);
+  rham_backend_free(serial_ctx, array);
+}
+
 static void a_buffer_moves_only_when_stale(void **state)
 {
   (void)state;
@@ -110,5 +126,5 @@ static void routing_survives_every_failed_allocation(void **state)
 
 TEST_MAIN(TEST(bad_options_leave_a_context_that_explains), TEST(cuda_is_refused_exactly_when_there_is_no_device),
           TEST(one_rank_failing_at_any_step_fails_all), TEST(a_deferred_failure_reaches_the_other_ranks_once),
-          TEST(impossible_sizes_are_refused), TEST(a_buffer_moves_only_when_stale),
-          TEST(routing_survives_every_failed_allocation))
+          TEST(impossible_sizes_are_refused), TEST(a_large_block_is_in_use_before_it_is_written),
+          TEST(a_buffer_moves_only_when_stale), TEST(routing_survives_every_failed_allocation))
