@@ -236,6 +236,7 @@ static void multiply_line(const rham_free_args *a, int point, const rham_lanes *
 void RHAM_HOT(rham_free_cell)(const rham_free_args *a)
 {
   rham_lanes *in_lines[RHAM_MAX_QUANTITIES], *out_lines[RHAM_MAX_QUANTITIES];
+  for (int p = 0; p < RHAM_MAX_QUANTITIES; p++) in_lines[p] = out_lines[p] = (rham_lanes *)a->work;
   rham_lanes *room = (rham_lanes *)a->work + a->coupling->inputs * BLOCK_STRIDE;
   for (int p = 0; p < a->in_count; room += a->points * a->in[p++].middle->columns) in_lines[p] = room;
   for (int p = 0; p < a->out_count; room += a->points * a->out[p++].middle->columns) out_lines[p] = room;

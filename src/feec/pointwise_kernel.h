@@ -49,10 +49,11 @@ RHAM_POINT void rham_stretch_point(const rham_stretch_args *a, int64_t n)
 RHAM_DECLARE_KERNEL(rham_stretch);
 RHAM_DECLARE_HOT(void, rham_stretch, (const rham_stretch_args *args, int64_t count, int threads));
 
-/* out = the product of the three directions' quadrature weights, times `factor` if there is one. */
+/* out = the product of the three directions' quadrature weights, times what out holds if `scales` is set. */
 typedef struct {
-  const double *weights[3], *factor;
+  const double *weights[3];
   double *out;
+  int64_t scales;
   int32_t count2, count3;
 } rham_rule_args;
 RHAM_STATIC_ASSERT(sizeof(rham_rule_args) == 48, "one layout for C and CUDA");
@@ -62,7 +63,7 @@ RHAM_POINT void rham_rule_point(const rham_rule_args *a, int64_t n)
   const int64_t line = n / a->count3;
   const double weight =
       a->weights[0][line / a->count2] * a->weights[1][line % a->count2] * a->weights[2][n % a->count3];
-  a->out[n] = a->factor ? weight * a->factor[n] : weight;
+  a->out[n] = a->scales ? weight * a->out[n] : weight;
 }
 RHAM_DECLARE_KERNEL(rham_rule);
 

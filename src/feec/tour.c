@@ -89,7 +89,7 @@ void rham_tour_measure(const rham_tour *tour, rham_frame frame, double *measure)
   }
   if (frame == RHAM_CARTESIAN) {
     rham_tour_stretch(tour, measure);
-    args.factor = measure;
+    args.scales = true;
   }
   RHAM_FOR_EACH(ctx, rham_rule, &args, tour->count);
 }

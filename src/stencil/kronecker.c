@@ -138,6 +138,8 @@ static rham_status set_factor(kronecker_op *self, int c, int d, const rham_csr *
 static rham_status build(rham_ctx *ctx, rham_space *domain, rham_space *codomain, rham_csr *const *factors,
                          rham_op **out)
 {
+  RHAM_REQUIRE_POINTER(ctx, domain);
+  RHAM_REQUIRE_POINTER(ctx, codomain);
   RHAM_TRY(rham_tensor_require(ctx, domain, "domain"));
   RHAM_TRY(rham_tensor_require(ctx, codomain, "codomain"));
   RHAM_REQUIRE_POINTER(ctx, factors);

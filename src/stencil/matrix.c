@@ -98,13 +98,13 @@ static rham_product_args product_of(const rham_stencil *matrix, int r, int c, co
   const rham_box *rows = &matrix->owned.box[r], *columns = &matrix->reach.box[c];
   const int corner[3] = {rows->start[0] + block->low[0], rows->start[1] + block->low[1],
                          rows->start[2] + block->low[2]};
-  const int64_t stride[2] = {(int64_t)columns->count[1] * columns->count[2], columns->count[2]};
+  const int64_t stride[3] = {(int64_t)columns->count[1] * columns->count[2], columns->count[2], 1};
   rham_product_args args = {.values = values + block->offset,
                             .owned = (double *)owned + matrix->owned.offset[r],
                             .patch = (double *)reach + matrix->reach.offset[c] + rham_box_place(columns, corner),
                             .count = {1, 1, 1},
                             .width = {1, 1, 1}};
-  for (int d = 0, axis = 2 - matrix->along; d <= matrix->along; d++, axis++) {
+  for (int d = 0, axis = 2 - matrix->along; d < 3 && axis < 3; d++, axis++) {
     args.count[axis] = rows->count[d];
     args.width[axis] = block->width[d];
     if (axis < 2) args.patch_stride[axis] = stride[d];
@@ -140,9 +140,8 @@ void rham_stencil_multiply_transposed(rham_stencil *matrix, const double *owned,
     for (int c = 0; c < matrix->reach.components; c++) {
       if (!matrix->block[r][c].stored) continue;
       const rham_product_args args = product_of(matrix, r, c, values, owned, reach);
-      const int64_t columns =
-          (int64_t)rham_product_reach(&args, 0) * rham_product_reach(&args, 1) * rham_product_reach(&args, 2);
-      if (rham_on_device(ctx)) RHAM_CUDA_ONLY(rham_transposed_product_cuda(ctx, &args, columns));
+
+      if (rham_on_device(ctx)) RHAM_CUDA_ONLY(rham_transposed_product_cuda(ctx, &args, rham_product_columns(&args)));
       else RHAM_HOT_CALL_FOR(ctx, rham_transposed_product, args.count[2])(&args, ctx->threads);
     }
 }
@@ -162,7 +161,7 @@ void rham_stencil_multiply_symmetric(rham_stencil *matrix, const double *x, doub
           .product = product_of(matrix, r, c, values, x, x), .x_rows = x + rows, .y_rows = y + rows};
       args.y_columns = y + (args.product.patch - x);
       const int64_t stride[2] = {(int64_t)box->count[1] * box->count[2], box->count[2]};
-      for (int d = 0; d < matrix->along; d++) args.row_stride[d + 2 - matrix->along] = stride[d];
+      for (int d = 0; d < 2 && d < matrix->along; d++) args.row_stride[d + 2 - matrix->along] = stride[d];
       args.first_line = block->skipped ? -block->low[1] : 0;
       args.first_mirrored = args.first_line + (r == c);
       const rham_product_args *p = &args.product;
@@ -171,8 +170,7 @@ void rham_stencil_multiply_symmetric(rham_stencil *matrix, const double *x, doub
         continue;
       }
       RHAM_CUDA_ONLY(rham_symmetric_cuda(ctx, &args, rham_box_size(&matrix->owned.box[r])));
-      RHAM_CUDA_ONLY(rham_mirrored_cuda(
-          ctx, &args, (int64_t)rham_product_reach(p, 0) * rham_product_reach(p, 1) * rham_product_reach(p, 2)));
+      RHAM_CUDA_ONLY(rham_mirrored_cuda(ctx, &args, rham_product_columns(p)));
     }
 }
 

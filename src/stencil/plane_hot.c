@@ -114,7 +114,7 @@ static void multiply_pencil(int vectors, const rham_plane_factor_args *a, const 
   case 9: CALL(9); break;                                                                                              \
   case 10: CALL(10); break;                                                                                            \
   case 11: CALL(11); break;                                                                                            \
-  default: otherwise;                                                                                                  \
+  default: (otherwise);                                                                                                \
   }
 
 static void line_of(int vectors, const rham_plane_factor_args *a, const piece *p, int j1, rham_lanes *z)
@@ -130,7 +130,7 @@ static void plane_of(int vectors, const rham_plane_factor_args *a, const piece *
   done = vectors == 1   ? multiply_plane(1, width, *a, p, i1)                                                          \
          : vectors == 2 ? multiply_plane(2, width, *a, p, i1)                                                          \
                         : multiply_plane(3, width, *a, p, i1)
-  BY_WIDTH(a->width[1], PLANE, break)
+  BY_WIDTH(a->width[1], PLANE, (void)0)
   for (int i2 = done; i2 < a->count[1]; i2++) multiply_pencil(vectors, a, p, i1, i2);
 }
 

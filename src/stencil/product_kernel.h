@@ -37,6 +37,10 @@ RHAM_DECLARE_KERNEL(rham_product);
 
 /* The patch entries in one direction that the rows reach. */
 RHAM_POINT int rham_product_reach(const rham_product_args *a, int d) { return a->count[d] + a->width[d] - 1; }
+RHAM_POINT int64_t rham_product_columns(const rham_product_args *a)
+{
+  return (int64_t)rham_product_reach(a, 0) * rham_product_reach(a, 1) * rham_product_reach(a, 2);
+}
 /* The diagonals in one direction by which patch entry j is reached. */
 RHAM_POINT int rham_first_diagonal(const rham_product_args *a, int d, int j)
 {

@@ -58,6 +58,8 @@ static const rham_op_methods methods = {apply, apply_transposed, list_entries, d
 static rham_status build(rham_ctx *ctx, rham_space *domain, rham_space *codomain, const rham_stencil_desc *desc,
                          rham_op **out)
 {
+  RHAM_REQUIRE_POINTER(ctx, domain);
+  RHAM_REQUIRE_POINTER(ctx, codomain);
   RHAM_TRY(rham_tensor_require(ctx, domain, "domain"));
   RHAM_TRY(rham_tensor_require(ctx, codomain, "codomain"));
   if (desc) RHAM_REQUIRE_RESERVED(ctx, desc);
@@ -160,9 +162,9 @@ rham_status rham_stencil_add(rham_op *stencil, int64_t count, const int64_t *row
 static rham_strided_copy_args diagonal_copy(const rham_stencil *matrix, int r, int c, const rham_box *box,
                                             bool to_matrix)
 {
-  const int64_t box_stride[2] = {(int64_t)box->count[1] * box->count[2], box->count[2]};
+  const int64_t box_stride[3] = {(int64_t)box->count[1] * box->count[2], box->count[2], 1};
   rham_strided_copy_args args = {.count = {1, 1, 1}};
-  for (int d = 0, axis = 2 - matrix->along; d <= matrix->along; d++, axis++) {
+  for (int d = 0, axis = 2 - matrix->along; d < 3; d++, axis++) {
     args.count[axis] = matrix->owned.box[r].count[d];
     if (axis == 2) break;
     (to_matrix ? args.to_stride : args.from_stride)[axis] = matrix->block[r][c].row_stride[d];

@@ -102,9 +102,9 @@ void RHAM_HOT(rham_symmetric)(const rham_symmetric_args *s, int threads)
   const rham_product_args *a = &s->product;
   const int64_t pencils = (int64_t)a->count[0] * a->count[1];
   if (a->count[2] < RHAM_LANES) {
-    const int64_t columns = (int64_t)rham_product_reach(a, 0) * rham_product_reach(a, 1) * rham_product_reach(a, 2);
+
     for (int64_t row = 0; row < pencils * a->count[2]; row++) rham_symmetric_point(s, row);
-    for (int64_t column = 0; column < columns; column++) rham_mirrored_point(s, column);
+    for (int64_t column = 0; column < rham_product_columns(a); column++) rham_mirrored_point(s, column);
     return;
   }
   /* Threads take even slabs and then odd ones, which are thick enough that those of one turn write far apart. */
