@@ -13,6 +13,7 @@ SKIP = 77
 try:
     import numpy as np
     from vtkmodules.util.numpy_support import vtk_to_numpy
+    from vtkmodules.vtkCommonCore import vtkCommand
     from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
     from vtkmodules.vtkIOXML import vtkXMLStructuredGridReader
 except ImportError as error:
@@ -24,7 +25,7 @@ def read(path):
     """The grid, its points and its fields; arrays are indexed [eta3, eta2, eta1]."""
     complaints = []
     reader = vtkXMLStructuredGridReader()
-    for event in ("ErrorEvent", "WarningEvent"):
+    for event in (vtkCommand.ErrorEvent, vtkCommand.WarningEvent):
         reader.AddObserver(event, lambda _, name: complaints.append(name))
     reader.SetFileName(str(path))
     reader.Update()
