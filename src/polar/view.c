@@ -269,7 +269,7 @@ static bool next_entry(column_walk *walk, bool plain)
   const rham_polar *polar = plain ? NULL : view->desc.polar;
   const int c = walk->component, ring = walk->index[0] - (polar ? polar->dropped[c] : 0);
   if (!plain && on_wall(view, c, walk->index)) return false;
-  if (ring < 0) return next_in_blocks(walk);
+  if (polar && ring < 0) return next_in_blocks(walk);
   const rham_segment *segment = polar ? &polar->space->segments[2 * c + 1] : &view->desc.tensor->segments[c];
   walk->natural = rham_segment_natural(segment, ring, walk->index[1], walk->index[2]);
   walk->value = 1;
