@@ -1,7 +1,7 @@
 #include "core/context.h"
 #include "rham/probe.h"
 #include "rham/project.h"
-#include "support/draw.h"
+#include "support/complexes.h"
 #include "support/harness.h"
 
 static const rham_operand operands[] = {
@@ -40,7 +40,7 @@ static rham_status make_complex(rham_ctx *ctx, const char *name, rham_pole pole,
   return status;
 }
 
-static rham_derham *complex_on(rham_ctx *ctx, const char *name, rham_pole pole)
+static rham_derham *probed_complex(rham_ctx *ctx, const char *name, rham_pole pole)
 {
   rham_derham *derham = NULL;
   CHECK_OK(make_complex(ctx, name, pole, &derham));
@@ -108,8 +108,8 @@ static void every_operand_matches_the_evaluation_on_a_grid(void **unused)
   (void)unused;
   for (int polar = 0; polar < 2; polar++) {
     const char *name = polar ? "IGAPolarTorus" : "Colella";
-    rham_derham *derham = complex_on(test_ctx, name, RHAM_POLE_AUTO);
-    rham_derham *serial = complex_on(serial_ctx, name, RHAM_POLE_AUTO);
+    rham_derham *derham = probed_complex(test_ctx, name, RHAM_POLE_AUTO);
+    rham_derham *serial = probed_complex(serial_ctx, name, RHAM_POLE_AUTO);
     check_against_grid(derham, serial, 0, 0, FLAT_OPERANDS, RHAM_CARTESIAN);
     check_against_grid(derham, serial, 0.05 * polar, FLAT_OPERANDS, OPERANDS, RHAM_CARTESIAN);
     if (polar && test_ctx->size == 1) check_against_grid(derham, serial, 0, 0, OPERANDS, RHAM_LOGICAL);
@@ -124,8 +124,8 @@ static void it_matches_on_random_grids_too(void **unused)
   for (int round = 0; round < (test_ctx->size <= 2 ? 24 : 6); round++) {
     const rham_pole pole = (rham_pole[]){RHAM_POLE_NONE, RHAM_POLE_C0, RHAM_POLE_C1}[round % 3];
     const char *name = pole == RHAM_POLE_NONE ? "Colella" : "HollowCylinder";
-    drawn_complex drawn;
-    draw_complex(&state, pole, round % 2 ? RHAM_MAX_DEGREE : 4, &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, pole, round % 2 ? RHAM_MAX_DEGREE : 4, &drawn);
     rham_derham *derham = NULL, *serial = NULL;
     CHECK_OK(named_complex(test_ctx, name, drawn_desc(&drawn, test_ctx), &derham));
     CHECK_OK(named_complex(serial_ctx, name, drawn_desc(&drawn, serial_ctx), &serial));
@@ -146,7 +146,7 @@ static int linear_function(const rham_batch *at, double *values, void *user)
 static void a_linear_field_has_its_gradient_up_to_the_pole(void **unused)
 {
   (void)unused;
-  rham_derham *walled = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_AUTO), *derham = NULL;
+  rham_derham *walled = probed_complex(test_ctx, "IGAPolarCylinder", RHAM_POLE_AUTO), *derham = NULL;
   rham_projector *projector = NULL;
   CHECK_OK(rham_derham_without_walls(walled, &derham));
   CHECK_OK(rham_projector_create(derham, RHAM_V0, NULL, &projector));
@@ -188,18 +188,18 @@ static void the_pole_has_limits_or_flags(void **unused)
   (void)unused;
   /* On a cylinder the poloidal part is the first two numbers. */
   const int single[OPERANDS] = {1, 3, 2, 0, 0, 3, 2, 0};
-  rham_derham *derham = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_C1);
+  rham_derham *derham = probed_complex(test_ctx, "IGAPolarCylinder", RHAM_POLE_C1);
   for (int o = 0; o < OPERANDS; o++) CHECK_EQ(exists_on_pole(derham, operands[o], single[o]), o < FLAT_OPERANDS);
   rham_derham_release(&derham);
 
   const bool under_c0[FLAT_OPERANDS] = {true, true, false, false, true, true, false, false};
-  derham = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_C0);
+  derham = probed_complex(test_ctx, "IGAPolarCylinder", RHAM_POLE_C0);
   for (int o = 0; o < FLAT_OPERANDS; o++) CHECK_EQ(exists_on_pole(derham, operands[o], o == 0), under_c0[o]);
   rham_derham_release(&derham);
-  derham = complex_on(test_ctx, "IGAPolarCylinder", RHAM_POLE_NONE);
+  derham = probed_complex(test_ctx, "IGAPolarCylinder", RHAM_POLE_NONE);
   for (int o = 0; o < FLAT_OPERANDS; o++) CHECK_EQ(exists_on_pole(derham, operands[o], 0), o == 0 || o == 4);
   rham_derham_release(&derham);
-  derham = complex_on(test_ctx, "PoweredEllipticCylinder", RHAM_POLE_C0); /* DF is infinite there */
+  derham = probed_complex(test_ctx, "PoweredEllipticCylinder", RHAM_POLE_C0); /* DF is infinite there */
   for (int o = 1; o < FLAT_OPERANDS; o++) CHECK(!exists_on_pole(derham, operands[o], 0));
   rham_derham_release(&derham);
 }
@@ -207,7 +207,7 @@ static void the_pole_has_limits_or_flags(void **unused)
 static void a_point_outside_is_flagged_and_leaves_its_neighbours(void **unused)
 {
   (void)unused;
-  rham_derham *derham = complex_on(test_ctx, "IGAPolarTorus", RHAM_POLE_AUTO);
+  rham_derham *derham = probed_complex(test_ctx, "IGAPolarTorus", RHAM_POLE_AUTO);
   const double inside[3][3] = {{0.2, 0.3, 0.4}, {0.95, 0.8, 0.1}, {0.5, 0.5, 1}};
   const double mixed[8][3] = {{0.2, 0.3, 0.4}, {1.01, 0.5, 0.5},   {0.95, 0.8, 0.1},     {1.01, 0.5, 0.5},
                               {0.5, NAN, 0.5}, {-1e-17, 0.5, 0.5}, {0.5, 0.5, INFINITY}, {0.5, 0.5, 1}};
@@ -240,7 +240,7 @@ static void a_point_outside_is_flagged_and_leaves_its_neighbours(void **unused)
 static void the_transpose_is_the_adjoint_and_applies_allocate_nothing(void **unused)
 {
   (void)unused;
-  rham_derham *derham = complex_on(test_ctx, "IGAPolarTorus", RHAM_POLE_AUTO);
+  rham_derham *derham = probed_complex(test_ctx, "IGAPolarTorus", RHAM_POLE_AUTO);
   uint64_t state = 7 + (uint64_t)test_ctx->rank;
   double eta[40][3], forward = 0, backward = 0, scale = 0;
   int32_t flags[40];

@@ -2,7 +2,7 @@
 #include "core/error.h"
 #include "rham/form.h"
 #include "rham/project.h"
-#include "support/draw.h"
+#include "support/complexes.h"
 #include "support/harness.h"
 
 static const rham_derham_desc disc = {.grid = {{3, 4, 2}, {2, 2, 1}, {false, true, true}}};

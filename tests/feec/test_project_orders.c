@@ -1,6 +1,6 @@
 /* The L2 error of a projection falls at order p + 1 in V0 and Vv, and at order p in V1 to V3. */
 #include "rham/project.h"
-#include "support/draw.h"
+#include "support/complexes.h"
 #include "support/harness.h"
 
 /* Smooth, with no symmetry about the axis, and with the cylinder's period in z. */

@@ -1,6 +1,6 @@
 /* What holds of the projectors on every grid: seeded draws, without a pole and with a C0 or C1 one. */
 #include "rham/project.h"
-#include "support/draw.h"
+#include "support/complexes.h"
 #include "support/harness.h"
 
 static const rham_pole poles[] = {RHAM_POLE_NONE, RHAM_POLE_C0, RHAM_POLE_C1};
@@ -11,11 +11,10 @@ static int components_of(rham_space_id id) { return id == RHAM_V0 || id == RHAM_
 static int trials(int on_cpu) { return rham_ctx_backend(test_ctx) == RHAM_CPU ? on_cpu : 3; }
 static int top_degree(int on_cpu) { return rham_ctx_backend(test_ctx) == RHAM_CPU ? on_cpu : 2; }
 
-static rham_derham *complex_of(rham_ctx *ctx, const drawn_complex *drawn)
+static rham_derham *complex_of(rham_ctx *ctx, const random_complex *drawn)
 {
   rham_derham *derham;
-  CHECK_OK(named_complex(ctx, drawn->desc.pole == RHAM_POLE_NONE ? "Colella" : "HollowTorus", drawn_desc(drawn, ctx),
-                         &derham));
+  CHECK_OK(named_complex(ctx, drawn->mapping, drawn_desc(drawn, ctx), &derham));
   return derham;
 }
 
@@ -46,8 +45,8 @@ static void reproduces_splines(void **unused)
   (void)unused;
   uint64_t state = 1;
   for (int trial = 0; trial < trials(12); trial++) {
-    drawn_complex drawn;
-    draw_complex(&state, poles[trial % 3], top_degree(5), &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, poles[trial % 3], top_degree(5), &drawn);
     rham_derham *derham = complex_of(test_ctx, &drawn);
     const rham_frame frame = trial % 6 == 0 ? RHAM_CARTESIAN : RHAM_LOGICAL;
     for (rham_space_id id = RHAM_V0; id <= RHAM_VV; id++)
@@ -144,8 +143,8 @@ static void commutes_with_the_derivatives(void **unused)
   uint64_t state = 2;
   double sizes[3] = {0};
   for (int trial = 0; trial < trials(18); trial++) {
-    drawn_complex drawn;
-    draw_complex(&state, poles[trial % 3], top_degree(5), &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, poles[trial % 3], top_degree(5), &drawn);
     rham_derham *derham = complex_of(test_ctx, &drawn);
     for (rham_space_id id = RHAM_V0; id <= RHAM_V2; id++)
       sizes[id] += check_commutes(derham, (cubic_form){&drawn.desc, id});
@@ -164,7 +163,7 @@ static int waves(const rham_batch *at, double *values, void *user)
 }
 
 /* results: a Cartesian projection onto `to`, and a basis projection from `from` and its transpose times a vector. */
-static void compute(rham_ctx *ctx, const drawn_complex *drawn, rham_space_id from, rham_space_id to,
+static void compute(rham_ctx *ctx, const random_complex *drawn, rham_space_id from, rham_space_id to,
                     rham_vec *results[3])
 {
   rham_derham *derham = complex_of(ctx, drawn);
@@ -209,8 +208,8 @@ static void has_transposes_and_is_the_same_on_all_ranks(void **unused)
   (void)unused;
   uint64_t state = 3;
   for (int trial = 0; trial < 15; trial++) { /* every space with every pole */
-    drawn_complex drawn;
-    draw_complex(&state, poles[trial % 3], top_degree(3), &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, poles[trial % 3], top_degree(3), &drawn);
     const rham_space_id to = (rham_space_id)(trial % 5), from = (rham_space_id)random_int(&state, 0, 4);
     rham_vec *got[3], *expected[3];
     compute(test_ctx, &drawn, from, to, got);

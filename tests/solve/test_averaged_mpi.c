@@ -1,7 +1,7 @@
 /* The averaged preconditioner is the exact inverse of every form that its averaging leaves as it is. */
 #include "core/error.h"
 #include "rham/solve.h"
-#include "support/draw.h"
+#include "support/complexes.h"
 #include "support/harness.h"
 
 static const rham_preconditioner_desc averaged = {.method = RHAM_PRECONDITIONER_AVERAGED};
@@ -62,11 +62,10 @@ static void check_inverse(rham_derham *derham, const rham_term *terms, int count
   rham_op_release(&inverse);
 }
 
-static rham_derham *complex_of(rham_ctx *ctx, const drawn_complex *drawn)
+static rham_derham *complex_of(rham_ctx *ctx, const random_complex *drawn)
 {
   rham_derham *derham;
-  CHECK_OK(named_complex(ctx, drawn->desc.pole == RHAM_POLE_NONE ? "Colella" : "HollowTorus", drawn_desc(drawn, ctx),
-                         &derham));
+  CHECK_OK(named_complex(ctx, drawn->mapping, drawn_desc(drawn, ctx), &derham));
   return derham;
 }
 
@@ -75,8 +74,8 @@ static void inverts_separable_forms(void **unused)
   (void)unused;
   uint64_t state = 1;
   for (int trial = 0; trial < 18; trial++) {
-    drawn_complex drawn;
-    draw_complex(&state, poles[trial % 3], 3, &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, poles[trial % 3], 3, &drawn);
     rham_derham *derham = complex_of(test_ctx, &drawn);
     const bool no_walls = rham_all_zero(drawn.desc.dirichlet, sizeof drawn.desc.dirichlet);
     switch (trial / 3 % 3) {
@@ -93,8 +92,8 @@ static void is_the_pseudo_inverse_of_singular_forms(void **unused)
   (void)unused;
   uint64_t state = 2;
   for (int trial = 0; trial < 6; trial++) {
-    drawn_complex drawn;
-    draw_complex(&state, poles[trial % 3], 3, &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, poles[trial % 3], 3, &drawn);
     memset(drawn.desc.dirichlet, 0, sizeof drawn.desc.dirichlet);
     rham_derham *derham = complex_of(test_ctx, &drawn);
     check_inverse(derham, radial_terms, 1, true);
@@ -144,7 +143,7 @@ static void uses_the_blocks_as_they_are(void **unused)
 }
 
 /* The preconditioner of the true Poisson operator times a vector that is not zero on the walls. */
-static rham_vec *precondition(rham_ctx *ctx, const drawn_complex *drawn)
+static rham_vec *precondition(rham_ctx *ctx, const random_complex *drawn)
 {
   rham_derham *derham = complex_of(ctx, drawn);
   rham_op *form, *inverse;
@@ -184,8 +183,8 @@ static void is_symmetric_and_the_same_on_all_ranks(void **unused)
   (void)unused;
   uint64_t state = 3;
   for (int trial = 0; trial < 6; trial++) {
-    drawn_complex drawn;
-    draw_complex(&state, poles[trial % 3], 3, &drawn);
+    random_complex drawn;
+    draw_extreme_complex(&state, poles[trial % 3], 3, &drawn);
     rham_vec *got = precondition(test_ctx, &drawn), *expected = precondition(serial_ctx, &drawn);
     CHECK_SAME_VECTORS(got, expected, 1e-10);
     rham_vec_release(&got);

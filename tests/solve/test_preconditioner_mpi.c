@@ -1,7 +1,7 @@
 /* The choice of a method, iteration counts, and failures. */
 #include "core/error.h"
 #include "rham/solve.h"
-#include "support/draw.h"
+#include "support/complexes.h"
 #include "support/harness.h"
 
 static rham_derham_desc polar_desc(int n1, int n2, int n3, int degree)

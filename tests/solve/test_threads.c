@@ -2,8 +2,7 @@
  * every loop to be shared out, and no size is a multiple of a vector. */
 #include "rham/project.h"
 #include "rham/solve.h"
-#include "support/draw.h"
-#include "support/operators.h"
+#include "support/complexes.h"
 
 enum { RESULTS = 5 };
 

@@ -35,30 +35,33 @@ rham_derham *complex_on(rham_ctx *ctx, const char *mapping_name, const rham_derh
   return derham;
 }
 
-void draw_random_complex(uint64_t *seed, int most_degree, rham_pole pole, random_complex *drawn)
-{
-  const char *const plain[] = {"Twisted", "Colella", "HollowTorus"};
-  draw_grid(seed, most_degree, pole != RHAM_POLE_NONE, &drawn->grid);
-  rham_grid_desc *grid = &drawn->grid.desc;
-  drawn->desc = (rham_derham_desc){.pole = pole};
-  drawn->mapping = plain[random_int(seed, 0, 2)];
-  if (pole != RHAM_POLE_NONE) {
-    grid->multiplicity[1] = NULL; /* an analytic mapping's fit needs no more to be one to one */
-    drawn->mapping = grid->breaks[1] ? "ShafranovShiftCylinder" : "IGAPolarTorus";
-  }
-  drawn->desc.grid = *grid;
-  for (int n = 0; n < 6; n++) {
-    const int d = n / 2;
-    const bool room = grid->cells[d] + grid->degree[d] > 3; /* something must be left between the walls */
-    drawn->desc.dirichlet[d][n % 2] = random_int(seed, 0, 1) && !grid->periodic[d] && room;
-  }
-}
-
 rham_derham *drawn_complex(rham_ctx *ctx, const random_complex *drawn)
 {
-  rham_derham_desc desc = drawn->desc;
-  if (ctx == serial_ctx) desc.grid = on_one_rank(desc.grid);
+  const rham_derham_desc desc = drawn_desc(drawn, ctx);
   return complex_on(ctx, drawn->mapping, &desc);
+}
+
+rham_status named_complex(rham_ctx *ctx, const char *mapping, rham_derham_desc desc, rham_derham **out)
+{
+  const rham_mapping_desc shape = {.name = mapping,
+                                   .parameters = &(rham_parameter){"a1", 0},
+                                   .parameter_count = strncmp(mapping, "Hollow", 6) == 0,
+                                   .cells = {desc.grid.cells[0], desc.grid.cells[1]},
+                                   .degree = {desc.grid.degree[0], desc.grid.degree[1]}};
+  rham_mapping *made = NULL;
+  rham_status status = rham_mapping_create(ctx, &shape, &made);
+  if (status == RHAM_OK) status = rham_derham_create(made, &desc, out);
+  rham_mapping_release(&made);
+  return status;
+}
+
+rham_vec *draw_field(rham_derham *derham, rham_space_id id, uint64_t seed)
+{
+  rham_op *walls = walls_op(derham, id);
+  rham_vec *raw = seeded_vector(rham_derham_space(derham, id), seed), *field = applied(walls, false, raw);
+  rham_op_release(&walls);
+  rham_vec_release(&raw);
+  return field;
 }
 
 rham_op *derivative_op(rham_derham *derham, rham_space_id domain)

@@ -9,16 +9,14 @@
 rham_mapping *mapping_for(rham_ctx *ctx, const char *name, const rham_grid_desc *grid);
 rham_derham *complex_on(rham_ctx *ctx, const char *mapping, const rham_derham_desc *desc);
 
-typedef struct {
-  random_grid grid; /* holds the arrays */
-  rham_derham_desc desc;
-  const char *mapping;
-} random_complex;
-
-/* A random grid, mapping and walls for that pole. */
-void draw_random_complex(uint64_t *seed, int most_degree, rham_pole pole, random_complex *drawn);
-/* It on test_ctx, or on serial_ctx. */
+/* A drawn complex on test_ctx, or on serial_ctx. */
 rham_derham *drawn_complex(rham_ctx *ctx, const random_complex *drawn);
+
+/* The complex on a named mapping. Hollow mappings lose their hole, and spline mappings take the fields' grid. */
+rham_status named_complex(rham_ctx *ctx, const char *mapping, rham_derham_desc desc, rham_derham **out);
+
+/* A seeded vector that is zero on the walls. */
+rham_vec *draw_field(rham_derham *derham, rham_space_id id, uint64_t seed);
 
 rham_op *derivative_op(rham_derham *derham, rham_space_id domain);
 rham_op *extraction_op(rham_derham *derham, rham_extraction which, rham_space_id id);

@@ -9,22 +9,22 @@ static void draw_ranks(uint64_t *state, int ranks[3])
     for (; rest % factor == 0; rest /= factor) ranks[random_int(state, 0, 2)] *= factor;
 }
 
-static void draw_knots(uint64_t *state, int d, drawn_complex *drawn)
+static void draw_knots(uint64_t *state, int d, random_complex *drawn)
 {
   rham_grid_desc *grid = &drawn->desc.grid;
   const int cells = grid->cells[d];
-  CHECK_LE(cells, DRAWN_MAX_CELLS);
+  CHECK_LE(cells, MOST_RANDOM_CELLS);
   for (int i = 0; i <= cells; i++) {
-    drawn->breaks[d][i] = (i + (i % cells ? 0.4 * (random_uniform(state) - 0.5) : 0)) / cells;
-    drawn->multiplicity[d][i] = random_int(state, 0, 1) ? 1 : random_int(state, 1, grid->degree[d]);
+    drawn->grid.breaks[d][i] = (i + (i % cells ? 0.4 * (random_uniform(state) - 0.5) : 0)) / cells;
+    drawn->grid.multiplicity[d][i] = random_int(state, 0, 1) ? 1 : random_int(state, 1, grid->degree[d]);
   }
-  if (random_int(state, 0, 1)) grid->breaks[d] = drawn->breaks[d];
-  if (random_int(state, 0, 2) == 0) grid->multiplicity[d] = drawn->multiplicity[d];
+  if (random_int(state, 0, 1)) grid->breaks[d] = drawn->grid.breaks[d];
+  if (random_int(state, 0, 2) == 0) grid->multiplicity[d] = drawn->grid.multiplicity[d];
 }
 
-void draw_complex(uint64_t *state, rham_pole pole, int max_degree, drawn_complex *drawn)
+void draw_extreme_complex(uint64_t *state, rham_pole pole, int max_degree, random_complex *drawn)
 {
-  *drawn = (drawn_complex){.desc.pole = pole};
+  *drawn = (random_complex){.desc.pole = pole, .mapping = pole == RHAM_POLE_NONE ? "Colella" : "HollowTorus"};
   rham_grid_desc *grid = &drawn->desc.grid;
   draw_ranks(state, grid->ranks);
   for (int d = 0; d < 3; d++) {
@@ -39,50 +39,56 @@ void draw_complex(uint64_t *state, rham_pole pole, int max_degree, drawn_complex
   }
 }
 
-rham_derham_desc drawn_desc(const drawn_complex *drawn, const rham_ctx *ctx)
+rham_derham_desc drawn_desc(const random_complex *drawn, const rham_ctx *ctx)
 {
   rham_derham_desc desc = drawn->desc;
-  if (rham_ctx_size(ctx) == 1) memset(desc.grid.ranks, 0, sizeof desc.grid.ranks);
+  if (rham_ctx_size(ctx) == 1) desc.grid = on_one_rank(desc.grid);
   return desc;
 }
 
-rham_status named_complex(rham_ctx *ctx, const char *mapping, rham_derham_desc desc, rham_derham **out)
+void draw_grid(uint64_t *seed, int most_degree, bool around_pole, random_grid *grid)
 {
-  const rham_mapping_desc shape = {.name = mapping,
-                                   .parameters = &(rham_parameter){"a1", 0},
-                                   .parameter_count = strncmp(mapping, "Hollow", 6) == 0,
-                                   .cells = {desc.grid.cells[0], desc.grid.cells[1]},
-                                   .degree = {desc.grid.degree[0], desc.grid.degree[1]}};
-  rham_mapping *made = NULL;
-  rham_status status = rham_mapping_create(ctx, &shape, &made);
-  if (status == RHAM_OK) status = rham_derham_create(made, &desc, out);
-  rham_mapping_release(&made);
-  return status;
+  rham_grid_desc *desc = &grid->desc;
+  *desc = (rham_grid_desc){0};
+  draw_ranks(seed, desc->ranks);
+  for (int d = 0; d < 3; d++) {
+    const bool polar = around_pole && d < 2;
+    const int fewest = polar && d == 1 && desc->ranks[d] < 3 ? 3 : desc->ranks[d];
+    desc->cells[d] = fewest + random_int(seed, 0, 3);
+    desc->degree[d] = random_int(seed, polar ? 2 : 1, most_degree);
+    desc->periodic[d] = polar ? d == 1 : random_int(seed, 0, 1);
+    CHECK_LE(desc->cells[d], MOST_RANDOM_CELLS);
+    for (int i = 0; i <= desc->cells[d]; i++) {
+      const double jitter = i == 0 || i == desc->cells[d] ? 0 : 0.5 * random_uniform(seed) - 0.25;
+      grid->breaks[d][i] = (i + jitter) / desc->cells[d];
+      grid->multiplicity[d][i] = desc->degree[d] > 1 + polar ? random_int(seed, 1, 2) : 1;
+    }
+    if (random_int(seed, 0, 1)) desc->breaks[d] = grid->breaks[d];
+    if (random_int(seed, 0, 3) == 0) desc->multiplicity[d] = grid->multiplicity[d];
+  }
 }
 
-rham_vec *draw_field(rham_derham *derham, rham_space_id id, uint64_t seed)
+rham_grid_desc on_one_rank(rham_grid_desc desc)
 {
-  rham_vec *raw, *field;
-  rham_op *walls;
-  CHECK_OK(rham_vec_create(rham_derham_space(derham, id), &raw));
-  CHECK_OK(rham_vec_create(rham_derham_space(derham, id), &field));
-  CHECK_OK(rham_vec_fill_random(raw, seed));
-  CHECK_OK(rham_derham_walls(derham, id, &walls));
-  CHECK_OK(rham_op_apply(walls, raw, field));
-  rham_op_release(&walls);
-  rham_vec_release(&raw);
-  return field;
+  for (int d = 0; d < 3; d++) desc.ranks[d] = 0, desc.cuts[d] = NULL;
+  return desc;
 }
 
-void check_vectors_agree(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
-                         double tolerance)
+void draw_random_complex(uint64_t *seed, int most_degree, rham_pole pole, random_complex *drawn)
 {
-  const int64_t size = rham_space_size(rham_vec_space(expected));
-  CHECK_EQ(rham_space_size(rham_vec_space(got)), size);
-  double *a = whole_vector(got), *b = whole_vector(expected);
-  bool zeros = true;
-  for (int64_t i = 0; i < size; i++) zeros = zeros && a[i] == 0 && b[i] == 0;
-  if (!zeros) check_arrays(file, line, what, a, b, size, tolerance);
-  free(a);
-  free(b);
+  const char *const plain[] = {"Twisted", "Colella", "HollowTorus"};
+  draw_grid(seed, most_degree, pole != RHAM_POLE_NONE, &drawn->grid);
+  rham_grid_desc *grid = &drawn->grid.desc;
+  drawn->desc = (rham_derham_desc){.pole = pole};
+  drawn->mapping = plain[random_int(seed, 0, 2)];
+  if (pole != RHAM_POLE_NONE) {
+    grid->multiplicity[1] = NULL; /* an analytic mapping's fit needs no more to be one to one */
+    drawn->mapping = grid->breaks[1] ? "ShafranovShiftCylinder" : "IGAPolarTorus";
+  }
+  drawn->desc.grid = *grid;
+  for (int n = 0; n < 6; n++) {
+    const int d = n / 2;
+    const bool room = grid->cells[d] + grid->degree[d] > 3; /* something must be left between the walls */
+    drawn->desc.dirichlet[d][n % 2] = random_int(seed, 0, 1) && !grid->periodic[d] && room;
+  }
 }

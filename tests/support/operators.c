@@ -32,12 +32,15 @@ double *seeded_product(rham_op *op, bool transposed, uint64_t seed)
   return values;
 }
 
-void check_same_vectors(const rham_vec *got, const rham_vec *expected, double tolerance)
+void compare_vectors(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
+                     double tolerance, bool zeros_agree)
 {
   const int64_t size = rham_space_size(rham_vec_space(expected));
   CHECK_EQ(rham_space_size(rham_vec_space(got)), size);
   double *a = whole_vector(got), *b = whole_vector(expected);
-  CHECK_ARRAYS(a, b, size, tolerance);
+  bool excused = zeros_agree;
+  for (int64_t i = 0; i < size; i++) excused = excused && a[i] == 0 && b[i] == 0;
+  if (!excused) check_arrays(file, line, what, a, b, size, tolerance);
   free(a);
   free(b);
 }
@@ -102,33 +105,4 @@ void check_exported_entries(rham_op *op)
   if (rham_op_domain(op) == rham_op_codomain(op)) check_diagonal_of(op, &rows);
   rham_op_release(&copy);
   rham_csr_release(&csr);
-}
-
-void draw_grid(uint64_t *seed, int most_degree, bool around_pole, random_grid *grid)
-{
-  rham_grid_desc *desc = &grid->desc;
-  *desc = (rham_grid_desc){.ranks = {1, 1, 1}};
-  for (int left = rham_ctx_size(test_ctx), factor = 2; left > 1; factor++)
-    for (; left % factor == 0; left /= factor) desc->ranks[random_int(seed, 0, 2)] *= factor;
-  for (int d = 0; d < 3; d++) {
-    const bool polar = around_pole && d < 2;
-    const int fewest = polar && d == 1 && desc->ranks[d] < 3 ? 3 : desc->ranks[d];
-    desc->cells[d] = fewest + random_int(seed, 0, 3);
-    desc->degree[d] = random_int(seed, polar ? 2 : 1, most_degree);
-    desc->periodic[d] = polar ? d == 1 : random_int(seed, 0, 1);
-    CHECK_LE(desc->cells[d], MOST_RANDOM_CELLS);
-    for (int i = 0; i <= desc->cells[d]; i++) {
-      const double jitter = i == 0 || i == desc->cells[d] ? 0 : 0.5 * random_uniform(seed) - 0.25;
-      grid->breaks[d][i] = (i + jitter) / desc->cells[d];
-      grid->multiplicity[d][i] = desc->degree[d] > 1 + polar ? random_int(seed, 1, 2) : 1;
-    }
-    if (random_int(seed, 0, 1)) desc->breaks[d] = grid->breaks[d];
-    if (random_int(seed, 0, 3) == 0) desc->multiplicity[d] = grid->multiplicity[d];
-  }
-}
-
-rham_grid_desc on_one_rank(rham_grid_desc desc)
-{
-  for (int d = 0; d < 3; d++) desc.ranks[d] = 0, desc.cuts[d] = NULL;
-  return desc;
 }

@@ -2,7 +2,7 @@
 #ifndef RHAM_TESTS_OPERATORS_H
 #define RHAM_TESTS_OPERATORS_H
 
-#include "rham/stencil.h"
+#include "support/draw.h"
 #include "support/harness.h"
 
 rham_vec *seeded_vector(rham_space *space, uint64_t seed);
@@ -12,26 +12,18 @@ double *whole_vector(const rham_vec *vec);
 rham_vec *applied(rham_op *op, bool transposed, const rham_vec *x);
 double *seeded_product(rham_op *op, bool transposed, uint64_t seed);
 
-void check_same_vectors(const rham_vec *got, const rham_vec *expected, double tolerance);
+/* As CHECK_ARRAYS, for vectors that may be of different contexts. Only the second lets both be zero. */
+#define check_same_vectors(got, expected, tolerance)                                                                   \
+  compare_vectors(__FILE__, __LINE__, #got, got, expected, tolerance, false)
+#define CHECK_SAME_VECTORS(got, expected, tolerance)                                                                   \
+  compare_vectors(__FILE__, __LINE__, #got, got, expected, tolerance, true)
+void compare_vectors(const char *file, int line, const char *what, const rham_vec *got, const rham_vec *expected,
+                     double tolerance, bool zeros_agree);
 /* On seeded vectors, both ways. The two may be on different contexts. */
 void check_same_operators(rham_op *got, rham_op *expected, double tolerance);
 /* y . A x = A^T y . x */
 void check_adjoint_identity(rham_op *op);
 /* The exported CSR acts as the operator does and, if that is square, has its diagonal. */
 void check_exported_entries(rham_op *op);
-
-/* A grid with room for the arrays that its description points to. */
-enum { MOST_RANDOM_CELLS = 12 };
-typedef struct {
-  rham_grid_desc desc;
-  double breaks[3][MOST_RANDOM_CELLS + 1];
-  int multiplicity[3][MOST_RANDOM_CELLS + 1];
-} random_grid;
-
-/* Random cells, degrees up to most_degree, ends, breaks, repeated knots and process grid for test_ctx. With
- * around_pole, the first two directions suit a C1 pole. */
-void draw_grid(uint64_t *seed, int most_degree, bool around_pole, random_grid *grid);
-/* The same grid for serial_ctx. */
-rham_grid_desc on_one_rank(rham_grid_desc desc);
 
 #endif
