@@ -1,6 +1,5 @@
 if(RHAM_HAVE_CUDA)
-  add_executable(gpu_products gpu_products.c ${PROJECT_SOURCE_DIR}/src/core/shape_ranges.c)
+  add_executable(gpu_products gpu_products.c)
   target_link_libraries(gpu_products PRIVATE rham_reporting)
-  target_include_directories(gpu_products PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(gpu_products PRIVATE _GNU_SOURCE)
 endif()

@@ -1,6 +1,5 @@
 /* A degree-3 mass matrix on one GPU in each storage, beside cuSPARSE's CSR product and a device copy; and with --tune,
  * a search for the kernels' launch shapes. See docs/gpu.md. */
-#include "core/shapes.h"
 #include "process.h"
 #include "report.h"
 
@@ -14,10 +13,18 @@ enum { DEGREE = 3, ROW_ENTRIES = 7 * 7 * 7, ROUNDS = 3, FORMS = 3 };
 static const double shortest_round = 0.02, tolerance = 1e-12;
 static const double copy_target = 0.85, free_target = 5; /* on an H100 */
 
+typedef struct {
+  const char *name;
+  int least, most;
+} shape_range;
+
 static const struct {
-  const char *name; /* which the names of its launch shapes start with */
+  const char *name;
   rham_storage storage;
-} forms[FORMS] = {{"stored", RHAM_STORAGE_STENCIL}, {"free", RHAM_STORAGE_FREE}, {"kronecker", RHAM_STORAGE_KRONECKER}};
+  shape_range shapes[4]; /* as in docs/gpu.md, up to one without a name */
+} forms[FORMS] = {{"stored", RHAM_STORAGE_STENCIL, {{"rows", 32, 512}, {"run", 8, 256}}},
+                  {"free", RHAM_STORAGE_FREE, {{"threads", 64, 256}, {"run", 8, 64}, {"cells", 1, 64}}},
+                  {"kronecker", RHAM_STORAGE_KRONECKER, {{"threads", 32, 512}, {"side", 2, 16}, {"run", 4, 32}}}};
 
 typedef struct {
   rham_ctx *ctx;
@@ -165,18 +172,14 @@ static bool compare(struct report *report, const int cells[3])
   return agree;
 }
 
-static void export_shapes(const int shape[RHAM_SHAPE_COUNT])
+static void export_shapes(const char *shapes)
 {
-  char text[32 * RHAM_SHAPE_COUNT] = "";
-  for (rham_shape s = 0; s < RHAM_SHAPE_COUNT; s++)
-    snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s=%d", s ? "," : "", rham_shape_range_of(s).name,
-             shape[s]);
-  if (setenv("RHAM_GPU_SHAPES", text, 1) != 0) fail("out of memory");
+  if (setenv("RHAM_GPU_SHAPES", shapes, 1) != 0) fail("out of memory");
 }
 
-static double seconds_with_shapes(const int cells[3], int form, const int shape[RHAM_SHAPE_COUNT])
+static double seconds_with_shapes(const int cells[3], int form, const char *shapes)
 {
-  export_shapes(shape);
+  export_shapes(shapes);
   problem p = open_problem(cells);
   rham_op *op = mass_matrix(&p, form);
   const double seconds = seconds_of(&p, op, p.x, p.y);
@@ -188,22 +191,23 @@ static double seconds_with_shapes(const int cells[3], int form, const int shape[
 /* One number at a time, through the powers of two in its range. A change must gain more than the noise. */
 static void tune(const int cells[3])
 {
-  int shape[RHAM_SHAPE_COUNT];
-  for (rham_shape s = 0; s < RHAM_SHAPE_COUNT; s++) shape[s] = rham_shape_range_of(s).usual;
+  char chosen[256] = "";
   for (int form = 0; form < FORMS; form++) {
-    double best = seconds_with_shapes(cells, form, shape);
-    for (rham_shape s = 0; s < RHAM_SHAPE_COUNT; s++) {
-      const rham_shape_range range = rham_shape_range_of(s);
-      if (strncmp(range.name, forms[form].name, strlen(forms[form].name)) != 0) continue;
-      int chosen = range.usual;
-      for (shape[s] = range.least; shape[s] <= range.most; shape[s] *= 2) {
-        const double seconds = shape[s] == range.usual ? best : seconds_with_shapes(cells, form, shape);
-        if (seconds < 0.98 * best) best = seconds, chosen = shape[s];
+    double best = seconds_with_shapes(cells, form, chosen);
+    for (const shape_range *s = forms[form].shapes; s->name; s++) {
+      char trial[sizeof chosen];
+      const size_t kept = strlen(chosen);
+      memcpy(trial, chosen, sizeof trial);
+      for (int value = s->least; value <= s->most; value *= 2) {
+        snprintf(trial + kept, sizeof trial - kept, "%s%s.%s=%d", kept ? "," : "", forms[form].name, s->name, value);
+        const double seconds = seconds_with_shapes(cells, form, trial);
+        if (seconds >= 0.98 * best) continue;
+        best = seconds;
+        memcpy(chosen, trial, sizeof chosen);
       }
-      shape[s] = chosen;
     }
   }
-  export_shapes(shape);
+  export_shapes(chosen);
 }
 
 /* With fewer than 7 cells a periodic row is shorter than ROW_ENTRIES. */

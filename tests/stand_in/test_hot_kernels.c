@@ -30,7 +30,7 @@ static void every_degree_agrees_with_the_cpu(void **state)
     if (p > 4) continue;
     check_form(test_ctx, &desc, RHAM_V1, (rham_term){0}, true);
     check_form(test_ctx, &desc, RHAM_V1, (rham_term){.test = RHAM_CURL, .trial = RHAM_CURL}, false);
-    check_form(test_ctx, &desc, RHAM_V2, (rham_term){.test = RHAM_DIV, .trial = RHAM_DIV}, false);
+    check_form(test_ctx, &desc, RHAM_V2, (rham_term){.test = RHAM_DIV, .trial = RHAM_DIV}, true); /* even widths */
   }
 }
 
@@ -38,7 +38,7 @@ static void every_degree_agrees_with_the_cpu(void **state)
 static void wide_stencils_and_long_rules_agree_with_the_cpu(void **state)
 {
   (void)state;
-  const rham_derham_desc wide = {.grid = {.cells = {1, 3, 10}, .degree = {8, 4, 4}}, .quadrature = {3, 2, 2}};
+  const rham_derham_desc wide = {.grid = {.cells = {1, 5, 12}, .degree = {8, 4, 4}}, .quadrature = {3, 2, 2}};
   const rham_derham_desc rich = {.grid = {.cells = {2, 2, 2}, .degree = {2, 1, 3}}, .quadrature = {7, 18, 17}};
   check_form(test_ctx, &wide, RHAM_V0, (rham_term){0}, true);
   check_form(test_ctx, &rich, RHAM_V0, (rham_term){0}, false);
