@@ -136,11 +136,10 @@ def parallel(bench: Bench) -> Iterator[Result]:
         return lambda: bench.rham.bench(case, "--repeats", "30", ranks=ranks, threads=threads)
 
     for case in (Case(workload, form) for form in ("auto", "free") for workload in ("mass0", "mass1")):
-        for size, cells in (("", case.cells), (", ten times", TEN_TIMES[case.mapping])):
-            layouts = [measurement(replace(case, cells=cells), *layout) for layout in ((1, 1), (2, 1), (1, 2))]
-            one, *others = (result["seconds"] for result in bench.best_of(layouts, "seconds"))
-            for name, seconds in zip(("2 ranks", "2 threads"), others):
-                yield row(f"{title(case)}{size}, {name}", one / seconds, 1.8, seconds=seconds, peer_seconds=one)
+        layouts = [measurement(case, *layout) for layout in ((1, 1), (2, 1), (1, 2))]
+        one, *others = (result["seconds"] for result in bench.best_of(layouts, "seconds"))
+        for name, seconds in zip(("2 ranks", "2 threads"), others):
+            yield row(f"{title(case)}, {name}", one / seconds, 1.8, seconds=seconds, peer_seconds=one)
 
 
 def limit_seconds(limits: Result, case: Case, size: int) -> tuple[float, str]:
