@@ -173,7 +173,7 @@ def large(bench: Bench) -> Iterator[Result]:
 
 
 def scaling(bench: Bench) -> Iterator[Result]:
-    """parallel efficiency of a product with M0 and a reduction: a MODEL, not a measurement"""
+    """parallel efficiency in a MODEL, not a measurement"""
     for form in HALOS:
         case = replace(COLELLA, workload="mass0", form=form)
         check_traffic(bench.rham, case)
