@@ -151,11 +151,15 @@ def limit_seconds(limits: Result, case: Case, size: int) -> tuple[float, str]:
 
 def large(bench: Bench) -> Iterator[Result]:
     """of the bandwidth or FMA limit, at ten times the size"""
-    limits = bench.rham.program("machine_limits")
     cases = [Case("", form) for form in ("auto", "free", "symmetric", "stencil")] + [replace(COLELLA, form="free")]
-    for small in (replace(case, workload=workload) for case in cases for workload in ("mass0", "mass1")):
-        case = replace(small, cells=TEN_TIMES[small.mapping])
-        before, result = bench.on_one_core([small, case])
+    measured, probes = [], []
+    for form in cases:
+        probes.append(bench.rham.program("machine_limits"))
+        for small in (replace(form, workload=workload) for workload in ("mass0", "mass1")):
+            case = replace(small, cells=TEN_TIMES[small.mapping])
+            measured.append((case, *bench.on_one_core([small, case])))
+    limits = {key: max(probe[key] for probe in probes) for key in probes[0]}  # one slow probe would flatter rham
+    for case, before, result in measured:
         seconds, unknowns = result["cpu_seconds"], result["items"]
         least, bound = limit_seconds(limits, case, result["bytes"])
         yield row(
@@ -177,10 +181,12 @@ def scaling(bench: Bench) -> Iterator[Result]:
     for form in HALOS:
         case = replace(COLELLA, workload="mass0", form=form)
         check_traffic(bench.rham, case)
+        shares = (80, 40, 32, 16)
+        on_one_core = dict(zip(shares, bench.on_one_core([replace(case, cells=(n, n, n)) for n in shares])))
         for kind, side in ((kind, side) for kind in ("strong", "weak") for side in (2, 4, 10)):
             own = 160 // side if kind == "strong" else 32
             cells, ranks = (own * side,) * 3, (side,) * 3
-            arithmetic = bench.on_one_core([replace(case, cells=(own,) * 3)])[0]["cpu_seconds"]
+            arithmetic = on_one_core[own]["cpu_seconds"]
             messages, size = traffic(form, cells, ranks)
             seconds = arithmetic + communication_seconds(messages, size, side**3)
             name = f"{form}, {kind}, {cells[0]}^3 cells, {side**3} ranks"
