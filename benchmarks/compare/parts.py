@@ -157,9 +157,9 @@ def large(bench: Bench) -> Iterator[Result]:
         probes.append(bench.rham.program("machine_limits"))
         for small in (replace(form, workload=workload) for workload in ("mass0", "mass1")):
             case = replace(small, cells=TEN_TIMES[small.mapping])
-            measured.append((case, *bench.on_one_core([small, case])))
+            measured.append((case, bench.on_one_core([small, case])))
     limits = {key: max(probe[key] for probe in probes) for key in probes[0]}  # one slow probe would flatter rham
-    for case, before, result in measured:
+    for case, (before, result) in measured:
         seconds, unknowns = result["cpu_seconds"], result["items"]
         least, bound = limit_seconds(limits, case, result["bytes"])
         yield row(
