@@ -69,18 +69,21 @@ rham_status rham_agree_with_ranks(rham_ctx *ctx, rham_status local)
 {
   if (local != RHAM_OK && ctx->failure_agreed) return local;
   local = rham_report_local(ctx, local);
-  if (local == RHAM_OK && ctx->unshared.status != RHAM_OK)
+  if ((local == RHAM_OK || local == RHAM_ERR_NUMERICAL) && ctx->unshared.status != RHAM_OK)
     local = RHAM_FAIL(ctx, ctx->unshared.status, "in an earlier call: %s", ctx->unshared.message);
   ctx->unshared.status = RHAM_OK;
 
   if (ctx->size > 1) {
-    /* The lowest failing rank speaks for all; the second entry tells whether any rank succeeded. */
-    int64_t first[2] = {local != RHAM_OK ? ctx->rank : ctx->size, local != RHAM_OK};
+    /* The lowest failing rank speaks for all, but a NaN comes last: it is what another rank's failure leaves in the
+     * messages. The second entry tells whether any rank succeeded. */
+    const int64_t size = ctx->size, turn = local == RHAM_OK ? 2 : local == RHAM_ERR_NUMERICAL;
+    int64_t first[2] = {turn * size + ctx->rank, local != RHAM_OK};
     rham_comm_reduce_int64(ctx, first, 2, RHAM_REDUCE_MIN);
-    if (first[0] == ctx->size) return rham_report_local(ctx, RHAM_OK);
-    if (first[0] == ctx->rank && !first[1]) rham_prefix_message(ctx, "rank %d: ", ctx->rank);
-    rham_comm_broadcast(ctx, &local, sizeof local, (int)first[0]);
-    rham_comm_broadcast(ctx, ctx->message, sizeof ctx->message, (int)first[0]);
+    if (first[0] >= 2 * size) return rham_report_local(ctx, RHAM_OK);
+    const int speaker = (int)(first[0] % size);
+    if (speaker == ctx->rank && !first[1]) rham_prefix_message(ctx, "rank %d: ", ctx->rank);
+    rham_comm_broadcast(ctx, &local, sizeof local, speaker);
+    rham_comm_broadcast(ctx, ctx->message, sizeof ctx->message, speaker);
   }
   if (local != RHAM_OK) ctx->failure_agreed = true;
   return local;

@@ -65,6 +65,14 @@ static void a_deferred_failure_reaches_the_other_ranks_once(void **state)
   CHECK_OK(rham_ctx_sync(test_ctx));
 }
 
+static void the_cause_is_reported_rather_than_the_nans_that_it_left(void **state)
+{
+  (void)state;
+  if (test_ctx->rank == test_ctx->size - 1) rham_defer(test_ctx, RHAM_FAIL(test_ctx, RHAM_ERR_MEMORY, "the cause"));
+  CHECK_REFUSED(test_ctx, rham_agree(test_ctx, RHAM_FAIL(test_ctx, RHAM_ERR_NUMERICAL, "a NaN")), RHAM_ERR_MEMORY,
+                "the cause");
+}
+
 static void impossible_sizes_are_refused(void **state)
 {
   (void)state;
@@ -126,5 +134,6 @@ static void routing_survives_every_failed_allocation(void **state)
 
 TEST_MAIN(TEST(bad_options_leave_a_context_that_explains), TEST(cuda_is_refused_exactly_when_there_is_no_device),
           TEST(one_rank_failing_at_any_step_fails_all), TEST(a_deferred_failure_reaches_the_other_ranks_once),
-          TEST(impossible_sizes_are_refused), TEST(a_large_block_is_in_use_before_it_is_written),
-          TEST(a_buffer_moves_only_when_stale), TEST(routing_survives_every_failed_allocation))
+          TEST(the_cause_is_reported_rather_than_the_nans_that_it_left), TEST(impossible_sizes_are_refused),
+          TEST(a_large_block_is_in_use_before_it_is_written), TEST(a_buffer_moves_only_when_stale),
+          TEST(routing_survives_every_failed_allocation))
