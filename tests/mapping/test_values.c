@@ -154,7 +154,8 @@ static void long_grids_agree_on_every_vector_path(void **state)
   for (int k = 0; k < 3; k++) {
     rham_ctx *ctx = NULL;
     rham_mapping *mapping = NULL;
-    const rham_status status = test_ctx_create((rham_ctx_desc){.threads = 2, .vector_path = paths[k]}, &ctx);
+    const rham_status status =
+        test_ctx_create((rham_ctx_desc){.threads = 1 + rham_has_feature("openmp"), .vector_path = paths[k]}, &ctx);
     CHECK(status == RHAM_OK || k > 0);
     for (int swept = 0; swept < 2 && status == RHAM_OK; swept++) {
       if (swept) mapping = named_mapping(ctx, (named_sample){.name = "IGAPolarTorus"});
