@@ -7,6 +7,9 @@ add_library(rham_test_support STATIC ${support_sources})
 target_include_directories(rham_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(rham_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(rham_test_support PUBLIC rham_whitebox ${CMOCKA_LIBRARY})
+# The fields that a descriptor leaves out are zero, which is their default.
+file(GLOB test_sources CONFIGURE_DEPENDS */test_*.c)
+set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
 target_compile_definitions(rham_test_support PUBLIC RHAM_TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # Open MPI refuses root, and more ranks than cores, unless told; and its idle ranks must give way to busy ones.

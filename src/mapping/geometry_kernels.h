@@ -58,8 +58,10 @@ RHAM_POINT void rham_geometry_fields_point(const rham_geometry_args *args, int64
     RHAM_UNROLL for (int j = 0; j < 3; j++)
     {
       if (out.df) out.df[(3 * i + j) * out.stride + n] = at.df[3 * i + j];
-      RHAM_UNROLL for (int k = 0; k < 3; k++) if (out.d2f) out.d2f[(9 * i + 3 * j + k) * out.stride + n] =
-          at.d2f[9 * i + 3 * j + k];
+      RHAM_UNROLL for (int k = 0; k < 3; k++)
+      {
+        if (out.d2f) out.d2f[(9 * i + 3 * j + k) * out.stride + n] = at.d2f[9 * i + 3 * j + k];
+      }
     }
   }
 }
