@@ -54,10 +54,14 @@ RHAM_POINT void rham_geometry_fields_point(const rham_geometry_args *args, int64
   const rham_geometry_fields out = args->out;
   RHAM_UNROLL for (int i = 0; i < 3; i++)
   {
-    if (out.x) out.x[i * out.stride + n] = at.x[i];
+    if (out.x) {
+      out.x[i * out.stride + n] = at.x[i];
+    }
     RHAM_UNROLL for (int j = 0; j < 3; j++)
     {
-      if (out.df) out.df[(3 * i + j) * out.stride + n] = at.df[3 * i + j];
+      if (out.df) {
+        out.df[(3 * i + j) * out.stride + n] = at.df[3 * i + j];
+      }
       RHAM_UNROLL for (int k = 0; k < 3; k++)
       {
         if (out.d2f) out.d2f[(9 * i + 3 * j + k) * out.stride + n] = at.d2f[9 * i + 3 * j + k];
