@@ -82,6 +82,10 @@ target_include_directories(rham PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(rham PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+if(NOT APPLE)
+  target_link_options(rham PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+endif()
+
 # The same objects with their internal symbols in reach, for the tests.
 add_library(rham_whitebox STATIC EXCLUDE_FROM_ALL ${rham_objects})
 target_link_libraries(rham_whitebox PUBLIC rham_internal)
